@@ -1,0 +1,41 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PIP := @$(BIN)/python -m pip --quiet --quiet --disable-pip-version-check
+LAYERS := host machines persistence render
+SOURCES := $(sort $(shell find $(LAYERS) -type f -not -path '*/__pycache__/*'))
+# The editable install links file by file, so its stamp is named after the list of files.
+LINKED := $(VENV)/.linked-$(firstword $(shell echo $(SOURCES) | cksum))
+
+.PHONY: install demo test lint
+
+install: $(LINKED)
+
+demo: $(LINKED)
+	$(BIN)/peerturn demo
+
+test: $(LINKED) $(VENV)/.group-test $(VENV)/.extra-http $(VENV)/.extra-mcp
+	$(BIN)/pytest -n auto $(ARGS)
+
+lint: $(LINKED) $(VENV)/.group-lint $(VENV)/.extra-http $(VENV)/.extra-mcp $(VENV)/.extra-codex
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy -p peerturn
+	$(BIN)/lint-imports
+
+$(VENV)/.created:
+	$(PYTHON) -m venv $(VENV)
+	$(PIP) install 'pip>=25.1'
+	@touch $@
+
+$(LINKED): pyproject.toml $(VENV)/.created
+	$(PIP) install -e . --config-settings editable_mode=strict
+	@rm -f $(VENV)/.linked-* && touch $@
+
+$(VENV)/.group-%: pyproject.toml $(VENV)/.created
+	$(PIP) install --group $*
+	@touch $@
+
+$(VENV)/.extra-%: pyproject.toml $(VENV)/.created
+	$(PIP) install -e '.[$*]' --config-settings editable_mode=strict
+	@touch $@

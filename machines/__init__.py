@@ -1,0 +1,60 @@
+"""The rules of peerturn, with no I/O and no clock.
+
+A host with its own storage and queue can use this layer alone: step `GRANT`, `REVISION`, `TURN`
+and `RESULT`, and `check` the `Facts` before it stores, starts or publishes a revision.
+"""
+
+from peerturn.machines.answer import Answer, Decision, model_input, response_schema
+from peerturn.machines.brief import Brief, Delegation, InputRef
+from peerturn.machines.eligibility import Facts, Refusal, check
+from peerturn.machines.errors import IllegalTransition, InvalidInput, PeerturnError
+from peerturn.machines.machine import StateMachine, Transition
+from peerturn.machines.parties import Identity, Recipient, Unavailable, unavailable
+from peerturn.machines.tables import (
+    COUPLINGS,
+    GRANT,
+    HELD,
+    MACHINES,
+    RESULT,
+    REVISION,
+    TURN,
+    Cause,
+    GrantState,
+    ResultState,
+    RevisionState,
+    TurnState,
+)
+
+__all__ = [
+    "COUPLINGS",
+    "GRANT",
+    "HELD",
+    "MACHINES",
+    "RESULT",
+    "REVISION",
+    "TURN",
+    "Answer",
+    "Brief",
+    "Cause",
+    "Decision",
+    "Delegation",
+    "Facts",
+    "GrantState",
+    "Identity",
+    "IllegalTransition",
+    "InputRef",
+    "InvalidInput",
+    "PeerturnError",
+    "Recipient",
+    "Refusal",
+    "ResultState",
+    "RevisionState",
+    "StateMachine",
+    "Transition",
+    "TurnState",
+    "Unavailable",
+    "check",
+    "model_input",
+    "response_schema",
+    "unavailable",
+]

@@ -1,0 +1,253 @@
+"""The frozen values that the API returns. Times are seconds since the epoch."""
+
+from enum import StrEnum
+
+from attrs import field, frozen
+
+from peerturn.machines.answer import Decision
+from peerturn.machines.brief import Brief
+from peerturn.machines.entry import Entry
+from peerturn.machines.parties import Recipient, RequesterRef
+from peerturn.machines.progress import Action, Blocker, Stage
+from peerturn.machines.tables import Cause, GrantState, ResultState, RevisionState, TurnState
+
+
+class Origin(StrEnum):
+    HUMAN = "human"
+    PEER = "peer"
+
+
+@frozen
+class Source:
+    """A requester's own parent request, for which it may be allowed to ask."""
+
+    parent_request_id: str
+    requester: RequesterRef
+    purpose: str
+    open: bool
+    opened_at: float
+
+
+@frozen
+class Grant:
+    id: str
+    """Its `entity_id` in the journal."""
+    requester: RequesterRef
+    parent_request_id: str
+    purpose: str
+    recipient: Recipient
+    state: GrantState
+    current: bool
+    """False when it was given to an identity that the conversation no longer has."""
+
+
+@frozen
+class Candidate:
+    recipient: Recipient
+    title: str
+
+
+@frozen
+class Discovery:
+    recipients: tuple[Candidate, ...]
+    unavailable: int
+    """How many other allowed grants lead to a conversation that cannot receive."""
+    unavailable_reasons: tuple[str, ...]
+
+
+@frozen
+class Turn:
+    key: str
+    session_id: str
+    origin: Origin
+    state: TurnState
+    cause: Cause | None
+    detail: str | None
+    message: str
+    """A person's text, or a brief's purpose."""
+    output: str | None
+    request_id: str | None
+    revision: int | None
+    queued_at: float
+    started_at: float | None
+    ended_at: float | None
+
+    @classmethod
+    def of(cls, entry: Entry, output: str | None = None) -> "Turn":
+        assert entry.turn_state is not None
+        assert entry.queued_at is not None
+        is_peer = entry.is_peer
+        return cls(
+            entry.key,
+            entry.session_id,
+            Origin.PEER if is_peer else Origin.HUMAN,
+            entry.turn_state,
+            entry.cause,
+            entry.detail,
+            entry.message,
+            output,
+            entry.request_id if is_peer else None,
+            entry.revision if is_peer else None,
+            entry.queued_at,
+            entry.started_at,
+            entry.ended_at,
+        )
+
+
+@frozen
+class Result:
+    request_id: str
+    key: str
+    revision: int
+    current: bool
+    """False once its revision is superseded or cancelled."""
+    state: ResultState
+    decision: Decision
+    reason: str
+    text: str
+    recovered: bool
+    """It was published from saved output after its Turn had failed."""
+    cursor: str
+    recipient: Recipient
+    parent_request_id: str
+    current_revision: int
+    created_at: float
+    _canonical_brief: str = field(repr=False)
+
+    @property
+    def brief(self) -> Brief:
+        """The brief that it answers."""
+        return Brief.from_canonical(self._canonical_brief)
+
+
+@frozen
+class Receipt:
+    """Where a request's current revision stood when an operation returned."""
+
+    request_id: str
+    revision: int
+    digest: str
+    stage: Stage
+    turn_key: str | None
+    replayed: bool
+    turn_state: TurnState | None
+    recovered_result_key: str | None
+    stopped_turn: Turn | None
+    """The Turn that this call, a cancel, stopped."""
+
+
+@frozen
+class Revision:
+    revision: int
+    digest: str
+    state: RevisionState
+    stage: Stage
+    operation_id: str
+    reason: str
+    brief: Brief
+    created_at: float
+    turn: Turn | None
+    result: Result | None
+
+
+@frozen
+class Cancellation:
+    operation_id: str
+    reason: str
+    requested_at: float
+
+
+@frozen
+class RequestView:
+    """A request whole. `revision`, `brief`, `stage`, `turn` and `result` are the current ones."""
+
+    request_id: str
+    requester: RequesterRef
+    recipient: Recipient
+    parent_request_id: str
+    revision: int
+    digest: str
+    brief: Brief
+    stage: Stage
+    turn: Turn | None
+    result: Result | None
+    revisions: tuple[Revision, ...]
+    results: tuple[Result, ...]
+    cancellation: Cancellation | None
+    created_at: float
+    blocked_by: Blocker | None
+    next_step: str | None
+    actions: tuple[Action, ...]
+    """`next_step` as data."""
+    turn_ahead: str | None
+    """The key of the Turn at the head of the queue, while this request waits behind it."""
+
+
+@frozen
+class TranscriptEntry:
+    """One Turn as the conversation's owner sees it."""
+
+    turn_key: str
+    origin: Origin
+    label: str
+    """`Owner` or `Collaborator`."""
+    message: str
+    reply: str | None
+    """A completed human Turn's output, or a published conclusion."""
+    decision: Decision | None
+    state: TurnState
+    at: float
+
+
+@frozen
+class AgendaItem:
+    request_id: str
+    recipient: Recipient
+    purpose: str
+    request_revision: int
+    corrected: bool
+    stage: Stage
+    step: str
+    """`consume_peer_result` or `await_peer_result`."""
+    result_key: str | None
+    next_step: str | None
+
+
+@frozen
+class Agenda:
+    items: tuple[AgendaItem, ...]
+    omitted_count: int
+    scan_complete: bool
+    unavailable_count: int
+
+
+@frozen
+class Recovery:
+    """What `Runtime.recover` did. It is false when it found nothing to do."""
+
+    settled: tuple[Turn, ...] = ()
+    """Turns whose holder was gone, as they ended."""
+    published: tuple[Result, ...] = ()
+    """Results made from saved output."""
+    errors: tuple[str, ...] = ()
+    """What could not be done this time. The next call tries again."""
+
+    def __bool__(self) -> bool:
+        return bool(self.settled or self.published or self.errors)
+
+
+@frozen
+class Event:
+    """One transition in the journal. A record's first has the trigger `create` and no `source`."""
+
+    seq: int
+    at: float
+    machine: str
+    entity_id: str
+    trigger: str
+    source: str | None
+    dest: str
+    session_id: str
+    request_id: str | None
+    revision: int | None
+    cause: str | None
