@@ -1,0 +1,197 @@
+"""One SQLite connection: opening it, waiting for its locks, and explaining its failures."""
+
+import os
+import random
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from peerturn.machines.errors import Busy, PeerturnError, StoreError, UsageError
+
+if TYPE_CHECKING:
+    import sqlite_utils
+
+MEMORY = ":memory:"
+
+Row = tuple[Any, ...]
+
+_creating = threading.Lock()
+
+_RESTORE = "Run `peerturn verify`, and restore the store from a backup."
+_REMEDIES = {
+    sqlite3.SQLITE_NOTADB: "Check the path: this is some other kind of file.",
+    sqlite3.SQLITE_FULL: "Free some disk space, then retry.",
+    sqlite3.SQLITE_IOERR: "Check that the disk works and has space, then retry.",
+    sqlite3.SQLITE_READONLY: "Make the file and its folder writable, then open it again.",
+    sqlite3.SQLITE_CANTOPEN: "Check that it is a file, and that it and its folder are writable.",
+}
+
+
+class Connection:
+    """Runs statements. Not safe between threads by itself: `Transactions` guards it."""
+
+    def __init__(self, path: str, *, readonly: bool, busy_timeout: float) -> None:
+        # Resolved once, so that every spelling of the path finds the same holder locks.
+        self.path = None if path == MEMORY else Path(os.path.realpath(path))
+        self.readonly = readonly
+        self.busy_timeout = busy_timeout
+        self._guests = 0
+        try:
+            self.raw = sqlite3.connect(
+                self._address(),
+                uri=True,
+                timeout=0,  # See `pause`.
+                isolation_level=None,
+                check_same_thread=False,
+                cached_statements=256,
+            )
+        except sqlite3.Error as error:
+            raise self.explain(error) from error
+        self._cursor = self.raw.cursor()
+        self._execute = self._cursor.execute
+
+    def _address(self) -> str:
+        if self.path is None:
+            return MEMORY
+        if not self.readonly:
+            _create_privately(self.path)
+        elif not os.path.exists(self.path):
+            raise StoreError(
+                f"There is no store at {self.path}. "
+                "Check the path, or connect a conversation to create one."
+            )
+        return f"{self.path.as_uri()}?mode={'ro' if self.readonly else 'rw'}"
+
+    def rows(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
+        try:
+            return self._execute(sql, parameters).fetchall()
+        except sqlite3.Error as error:
+            return self._retry(sql, parameters, error)
+
+    def row(self, sql: str, parameters: Sequence[object] = ()) -> Row | None:
+        rows = self.rows(sql, parameters)
+        return rows[0] if rows else None
+
+    def value(self, sql: str, parameters: Sequence[object] = ()) -> Any:
+        rows = self.rows(sql, parameters)
+        return rows[0][0] if rows else None
+
+    def write(self, sql: str, parameters: Sequence[object] = ()) -> int:
+        """Runs a statement under the write lock, and returns the id of any row it inserted."""
+        try:
+            return self._execute(sql, parameters).lastrowid or 0
+        except sqlite3.Error as error:
+            raise self.explain(error) from error
+
+    def changes(self, sql: str, parameters: Sequence[object] = ()) -> bool:
+        """Runs a statement under the write lock, and says whether it changed any row."""
+        self.write(sql, parameters)
+        return self._cursor.rowcount > 0
+
+    def try_to_begin_writing(self) -> bool:
+        if self.readonly:
+            raise UsageError("This runtime is read-only. Open it without readonly to write.")
+        # The comment keeps a host's statement from reusing ours, which `_authorize` has passed.
+        try:
+            self._execute("BEGIN IMMEDIATE -- peerturn")
+        except sqlite3.Error as error:
+            if _code(error) == sqlite3.SQLITE_BUSY:
+                return False
+            raise self.explain(error) from error
+        return True
+
+    def begin_reading(self) -> None:
+        self.write("BEGIN -- peerturn")
+
+    def commit(self) -> None:
+        self.write("COMMIT -- peerturn")
+
+    def rollback(self) -> None:
+        if self.raw.in_transaction:  # A full disk, for one, has already ended it.
+            self.write("ROLLBACK -- peerturn")
+
+    def pause(self, since: float) -> None:
+        """Waits before another try at a lock, or raises `Busy`.
+
+        SQLite's own handler backs off further and further, so the writer that has waited longest
+        is the least likely to get in. This one tries more often the longer it has waited.
+        """
+        waited = time.monotonic() - since
+        if waited >= self.busy_timeout:
+            raise self.busy()
+        time.sleep(random.uniform(0.5, 1.5) * (0.0005 if 0.04 < waited < 1 else 0.004))
+
+    def busy(self) -> Busy:
+        return Busy(
+            f"Another writer has held the store for over {self.busy_timeout:g} seconds. "
+            "Nothing was written: retry, or end the other transaction."
+        )
+
+    def _retry(self, sql: str, parameters: Sequence[object], error: sqlite3.Error) -> list[Row]:
+        """Even a reader can meet a lock, while another process opens or closes the file."""
+        since = time.monotonic()
+        while _code(error) == sqlite3.SQLITE_BUSY:
+            self.pause(since)
+            try:
+                return self._execute(sql, parameters).fetchall()
+            except sqlite3.Error as again:
+                error = again
+        raise self.explain(error) from error
+
+    def explain(self, error: sqlite3.Error) -> PeerturnError:
+        remedy = _REMEDIES.get(_code(error), _RESTORE)
+        return StoreError(f"Cannot use the store {self.path or MEMORY}: {error}. {remedy}")
+
+    @cached_property
+    def database(self) -> "sqlite_utils.Database":
+        import sqlite_utils  # Late, since it takes longer to import than most commands to run.
+
+        self.raw.set_authorizer(self._authorize)
+        return sqlite_utils.Database(self.raw, execute_plugins=False)
+
+    @contextmanager
+    def lend(self) -> Iterator["sqlite_utils.Database"]:
+        """The database, for a host's own SQL, which may not end the open transaction."""
+        database = self.database
+        self._guests += 1
+        try:
+            yield database
+        except sqlite3.Error as error:
+            if _code(error) != sqlite3.SQLITE_AUTH:
+                raise
+            raise UsageError(
+                "SQL in a hook or a transaction may not begin, commit or roll back. "
+                "Return to commit, or raise to roll back."
+            ) from error
+        finally:
+            self._guests -= 1
+
+    def _authorize(self, action: int, *_: str | None) -> int:
+        denied = self._guests and action == sqlite3.SQLITE_TRANSACTION
+        return sqlite3.SQLITE_DENY if denied else sqlite3.SQLITE_OK
+
+
+def damaged(what: object) -> StoreError:
+    return StoreError(f"The store is damaged: {what}. {_RESTORE}")
+
+
+def _code(error: sqlite3.Error) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def _create_privately(path: Path) -> None:
+    # Closing a file that SQLite has open in this process would drop SQLite's locks on it. So the
+    # file is opened only if it is new, and no other thread connects until it is closed again.
+    try:
+        with _creating, suppress(FileExistsError):
+            os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+    except OSError as error:
+        raise StoreError(
+            f"Cannot create the store {path}: {error.strerror}. "
+            "Check that its folder exists and is writable."
+        ) from error

@@ -1,0 +1,83 @@
+"""The journal: one row for every transition, in the transaction that made it."""
+
+from collections.abc import Iterable
+
+from peerturn.machines import keys
+from peerturn.machines.machine import Move
+from peerturn.machines.records import Event
+from peerturn.persistence.connection import Connection, Row
+
+_APPEND = """
+INSERT INTO peerturn_journal (subject, previous, at, machine, trigger, source, dest, cause)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?)"""
+
+_EVENTS = """
+SELECT j.seq, j.at, j.machine, j.trigger, j.source, j.dest, j.cause, j.subject,
+       coalesce(e.session_id, a.session_id), e.key, e.revision, e.earlier_results
+FROM peerturn_journal j
+LEFT JOIN peerturn_entries e ON e.id = j.subject
+LEFT JOIN peerturn_grants g ON g.id = j.subject
+LEFT JOIN peerturn_addresses a ON a.id = g.address"""
+
+CHAIN = """
+WITH RECURSIVE chain (seq) AS (
+    SELECT ?1 UNION SELECT previous FROM peerturn_journal JOIN chain USING (seq)
+) SELECT seq FROM chain"""
+"""The seqs of one subject's events, given its last."""
+
+
+class Journal:
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+
+    def last_seq(self) -> int:
+        """It only ever grows, because pruning leaves the newest row."""
+        return self._db.value("SELECT max(seq) FROM peerturn_journal") or 0
+
+    def append(self, subject: int, previous: int, move: Move, at: float) -> int:
+        machine, trigger, source, dest, cause = move
+        return self._db.write(
+            _APPEND,
+            (subject, previous, at, machine, trigger, str(source or ""), str(dest), cause or ""),
+        )
+
+    def after(self, seq: int, limit: int = -1) -> list[Event]:
+        rows = self._db.rows(f"{_EVENTS} WHERE j.seq > ? ORDER BY j.seq LIMIT ?", (seq, limit))
+        return [_event(row) for row in rows]
+
+    def chains(self, last_events: Iterable[int]) -> list[Event]:
+        """All the events of the subjects whose last events these are, in order."""
+        sql = f"{_EVENTS} WHERE j.seq IN ({CHAIN})"
+        rows = [row for last in last_events for row in self._db.rows(sql, (last,))]
+        return [_event(row) for row in sorted(rows)]
+
+
+def grant_id(row_id: int) -> str:
+    return f"grant-{row_id}"
+
+
+def _event(row: Row) -> Event:
+    seq, at, machine, trigger, source, dest, cause, subject, session, key, revision, earlier = row
+    request_id = keys.request_of(key) if revision else None
+    match machine:
+        case "grant":
+            entity_id = grant_id(subject)
+        case "revision":
+            entity_id = f"{request_id}/{revision}"
+        case "result":
+            entity_id = f"{request_id}/{keys.result_key(earlier)}"
+        case _:
+            entity_id = key
+    return Event(
+        seq=seq,
+        at=at,
+        machine=machine,
+        entity_id=entity_id,
+        trigger=trigger,
+        source=source or None,
+        dest=dest,
+        session_id=session,
+        request_id=request_id,
+        revision=revision or None,
+        cause=cause or None,
+    )

@@ -1,0 +1,48 @@
+"""What every process that opens the store must agree on."""
+
+import json
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from attrs import astuple
+
+from peerturn.machines.limits import Limits
+from peerturn.persistence.connection import Connection, Row, damaged
+
+_limits = lru_cache(maxsize=8)(Limits)
+
+
+class Settings:
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+
+    def runtime_id(self) -> str:
+        return str(self._read("runtime_id")[0])
+
+    def limits(self) -> Limits:
+        return _limits(*self._read("queued_peer_turns, revisions, output_bytes"))
+
+    def set_limits(self, limits: Limits) -> None:
+        self._write("queued_peer_turns = ?, revisions = ?, output_bytes = ?", *astuple(limits))
+
+    def executors(self) -> tuple[str, ...]:
+        return tuple(json.loads(self._read("executors")[0]))
+
+    def set_executors(self, executors: Sequence[str]) -> None:
+        self._write("executors = ?", json.dumps(executors))
+
+    def pruned_through(self) -> int:
+        """The journal is whole after this seq."""
+        return int(self._read("pruned_through")[0])
+
+    def note_pruned(self, seq: int) -> None:
+        self._write("pruned_through = max(pruned_through, ?)", seq)
+
+    def _read(self, columns: str) -> Row:
+        for row in self._db.rows(f"SELECT {columns} FROM peerturn_settings"):
+            return row
+        raise damaged("its settings are missing")
+
+    def _write(self, assignments: str, *values: Any) -> None:
+        self._db.write(f"UPDATE peerturn_settings SET {assignments}", values)

@@ -1,0 +1,116 @@
+"""The store: one connection, and the tables' queries over it."""
+
+import os
+import weakref
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+
+from peerturn.machines.errors import StoreError, UsageError
+from peerturn.persistence import schema
+from peerturn.persistence.connection import Connection
+from peerturn.persistence.conversations import Conversations
+from peerturn.persistence.entries import Entries
+from peerturn.persistence.grants import Grants
+from peerturn.persistence.holders import Holders
+from peerturn.persistence.hooks import Hooks
+from peerturn.persistence.journal import Journal
+from peerturn.persistence.requesters import Requesters
+from peerturn.persistence.settings import Settings
+from peerturn.persistence.sources import Sources
+from peerturn.persistence.texts import Texts
+from peerturn.persistence.transactions import Gate, Reading, Writing
+
+
+class Store:
+    """Every query runs inside `with store.reading:` or `with store.writing as now:`."""
+
+    def __init__(
+        self, path: str, *, readonly: bool, busy_timeout: float, clock: Callable[[], float]
+    ) -> None:
+        if Path(os.path.realpath(path)) in _forked_in_use:
+            raise UsageError(
+                "This process was forked in the middle of a transaction on this store, so SQLite "
+                "cannot lock it here. Start the process with spawn."
+            )
+        self.db = db = Connection(path, readonly=readonly, busy_timeout=busy_timeout)
+        self._gate = Gate(db)
+        self.journal = Journal(db)
+        self.hooks = Hooks(db)
+        self.reading = Reading(db, self._gate)
+        self.writing = Writing(db, self._gate, self.journal, self.hooks, clock)
+        self.holders = Holders(db.path)
+        self.unsettled: deque[Callable[[], None]] = deque()
+        """Writes that end this holder's Turns, and must be tried until they succeed."""
+        self.settings = Settings(db)
+        self.conversations = Conversations(db)
+        self.requesters = Requesters(db)
+        self.sources = Sources(db)
+        self.grants = Grants(db, self.journal)
+        self.entries = Entries(db, self.journal)
+        self.texts = Texts(db)
+        self._data_version = 0
+        _open_stores.add(self)
+        try:
+            self._prepare()
+        except BaseException:
+            self.close()
+            raise
+
+    def _prepare(self) -> None:
+        current = schema.is_current(self.db)  # First, so that a refused file is left untouched.
+        if self.db.readonly:
+            return
+        if self.db.value("PRAGMA journal_mode = WAL") not in ("wal", "memory"):
+            raise StoreError(f"{self.db.path} cannot use WAL. Keep the store on a local disk.")
+        self.db.rows("PRAGMA synchronous = FULL")
+        self.db.rows("PRAGMA fullfsync = ON")  # On macOS a plain fsync stops at the disk's cache.
+        if not current:
+            with self.writing:
+                if not schema.is_current(self.db):
+                    schema.migrate(self.db)
+
+    def version(self) -> tuple[int, int]:
+        """A value that changes when any process commits, this one included. It never waits."""
+        if self._gate.lock.acquire(blocking=False):
+            try:
+                self._gate.require_open()
+                self._data_version = self.db.value("PRAGMA data_version")
+            finally:
+                self._gate.lock.release()
+        return self._data_version, self.writing.commits
+
+    def close(self) -> None:
+        if self._gate.shut_because:
+            return
+        self.writing.refuse_inside("close")
+        with self._gate.lock:
+            self._gate.shut_because = "This runtime is closed. Open another."
+            _open_stores.discard(self)
+            self.db.raw.close()
+            self.holders.release()
+
+    def abandon_in_child(self) -> None:
+        self.unsettled.clear()
+        self._gate.shut_because = "A runtime cannot cross a fork. Open another in this process."
+        self.holders.disown()
+        # SQLite shares one record of a file's locks within a process, and a child inherits the
+        # record without the locks. Closing clears it, but would also end the parent's transaction.
+        if self._gate.lock.acquire(blocking=False) and not self.db.raw.in_transaction:
+            self.db.raw.close()
+        else:
+            _forked_in_use[self.db.path] = self
+
+
+_open_stores: weakref.WeakSet[Store] = weakref.WeakSet()
+_forked_in_use: dict[Path | None, Store] = {}
+
+
+def _abandon_all_in_child() -> None:
+    for store in list(_open_stores):
+        store.abandon_in_child()
+    _open_stores.clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_abandon_all_in_child)

@@ -1,0 +1,189 @@
+"""Who may use the connection when: one thread at a time, inside a transaction."""
+
+import threading
+import time
+from collections.abc import Callable
+
+from peerturn.machines.errors import StoreError, UsageError
+from peerturn.machines.records import Event
+from peerturn.persistence.connection import Connection
+from peerturn.persistence.hooks import Hooks
+from peerturn.persistence.journal import Journal
+
+
+class Gate:
+    """Admits one thread at a time to the connection, until it is shut."""
+
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+        self.lock = threading.RLock()
+        self.shut_because: str | None = None
+
+    def enter(self) -> None:
+        # Before the lock too: after a fork it may be held by a thread that no longer exists.
+        if not self.shut_because:
+            if not self.lock.acquire(True, self._db.busy_timeout):
+                raise self._db.busy()
+            if not self.shut_because:
+                return
+            self.lock.release()
+        self.require_open()
+
+    def require_open(self) -> None:
+        if self.shut_because:
+            raise UsageError(self.shut_because)
+
+
+class Reading:
+    """A context in which every query sees one state of the store. It never blocks a writer."""
+
+    def __init__(self, db: Connection, gate: Gate) -> None:
+        self._db = db
+        self._gate = gate
+        self._began: list[bool] = []
+
+    def __enter__(self) -> None:
+        self._gate.enter()
+        try:
+            outermost = not self._db.raw.in_transaction
+            if outermost:
+                self._db.begin_reading()
+            self._began.append(outermost)
+        except BaseException:
+            self._gate.lock.release()
+            raise
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            if self._began.pop():
+                self._db.rollback()
+        finally:
+            self._gate.lock.release()
+
+
+class Writing:
+    """A context that commits or leaves nothing behind, and gives the time.
+
+    It nests, as savepoints. Hooks see a level's events when that level ends, so a level must not
+    move anything before it opens another.
+    """
+
+    def __init__(
+        self, db: Connection, gate: Gate, journal: Journal, hooks: Hooks, clock: Callable[[], float]
+    ) -> None:
+        self._db = db
+        self._gate = gate
+        self._journal = journal
+        self._hooks = hooks
+        self._clock = clock
+        self._levels: list[int | None] = []
+        """For each open level, the last seq before it, if there are hooks to tell."""
+        self._announced: list[Event] = []
+        self._thread: int | None = None
+        self._changes = 0
+        self.commits = 0
+        """How many transactions have changed something."""
+
+    @property
+    def is_open_here(self) -> bool:
+        return self._thread is not None and self._thread == threading.get_ident()
+
+    def refuse_inside(self, call: str) -> None:
+        """Refuses a call whose effect must not be rolled back, or that would wait on itself."""
+        if self.is_open_here:
+            raise UsageError(
+                f"{call} cannot run inside a transaction or a before_commit hook. Call it outside."
+            )
+
+    def __enter__(self) -> float:
+        if not self._try_to_open_level():
+            since = time.monotonic()
+            while not self._try_to_open_level():
+                self._db.pause(since)  # Outside the gate, so that this process's readers go on.
+        try:
+            if self._hooks.before or self._hooks.after:
+                self._levels[-1] = self._journal.last_seq()
+            return float(self._clock())
+        except BaseException as error:
+            self.__exit__(type(error))
+            raise
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        try:
+            if failure is None:
+                self._keep()
+            else:
+                self._undo()
+        finally:
+            self._levels.pop()
+            outermost = not self._levels
+            if outermost:
+                self._thread = None
+            self._gate.lock.release()
+        if outermost and self._hooks.committed:
+            self._hooks.run_after()
+
+    def _try_to_open_level(self) -> bool:
+        self._gate.enter()
+        try:
+            if self._levels:
+                self._nest()
+            elif not self._db.try_to_begin_writing():
+                self._gate.lock.release()
+                return False
+            self._thread = threading.get_ident()
+            self._levels.append(None)
+        except BaseException:
+            if not self._levels:
+                self._db.rollback()
+            self._gate.lock.release()
+            raise
+        return True
+
+    def _nest(self) -> None:
+        if self._hooks.running:
+            raise UsageError(
+                "A before_commit hook may not call the runtime's writes. Use after_commit."
+            )
+        self._require_transaction()
+        self._db.write("SAVEPOINT peerturn")
+
+    def _keep(self) -> None:
+        try:
+            if (since := self._levels[-1]) is not None:
+                self._announce(since)
+            self._require_transaction()
+            if len(self._levels) > 1:
+                self._db.write("RELEASE peerturn")
+                return
+            self._db.commit()
+        except BaseException:
+            self._undo()
+            raise
+        if (changes := self._db.raw.total_changes) != self._changes:
+            self._changes = changes
+            self.commits += 1
+        if self._announced:
+            self._hooks.committed.extend(self._announced)
+            self._announced.clear()
+
+    def _announce(self, since: int) -> None:
+        events = self._journal.after(max(since, self._announced[-1].seq if self._announced else 0))
+        self._announced += events
+        self._hooks.run_before(events)
+
+    def _undo(self) -> None:
+        if len(self._levels) == 1:
+            self._announced.clear()
+            self._db.rollback()
+        elif self._db.raw.in_transaction:
+            if (since := self._levels[-1]) is not None:
+                self._announced = [event for event in self._announced if event.seq <= since]
+            self._db.write("ROLLBACK TO peerturn")
+            self._db.write("RELEASE peerturn")
+
+    def _require_transaction(self) -> None:
+        if not self._db.raw.in_transaction:
+            raise StoreError(
+                "An earlier error made SQLite roll the whole transaction back. Retry all of it."
+            )
