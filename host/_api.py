@@ -1,0 +1,113 @@
+"""The public names of `peerturn`."""
+
+from peerturn.claim import Claim
+from peerturn.conversation import Conversation
+from peerturn.executor import AsyncExecutor, Executor
+from peerturn.machines.answer import Answer, Decision
+from peerturn.machines.brief import Brief, Delegation, InputRef
+from peerturn.machines.errors import (
+    Busy,
+    GrantRequired,
+    IllegalTransition,
+    InvalidInput,
+    NotFound,
+    OperationConflict,
+    PeerturnError,
+    Pruned,
+    QueueFull,
+    RecipientUnavailable,
+    RequestCancelled,
+    RouteMismatch,
+    SourceUnavailable,
+    StaleRevision,
+    StoreError,
+    UnsupportedProfile,
+    UsageError,
+)
+from peerturn.machines.limits import Limits
+from peerturn.machines.parties import Identity, Recipient, RequesterRef, Unavailable
+from peerturn.machines.progress import Action, Blocker, Stage
+from peerturn.machines.records import (
+    Agenda,
+    AgendaItem,
+    Cancellation,
+    Candidate,
+    Discovery,
+    Event,
+    Grant,
+    Origin,
+    Receipt,
+    Recovery,
+    RequestView,
+    Result,
+    Revision,
+    Source,
+    TranscriptEntry,
+    Turn,
+)
+from peerturn.machines.tables import Cause, GrantState, ResultState, RevisionState, TurnState
+from peerturn.requester import Requester
+from peerturn.runtime import Runtime
+from peerturn.worker import AsyncWorker, Worker
+
+__all__ = [
+    "Action",
+    "Agenda",
+    "AgendaItem",
+    "Answer",
+    "AsyncExecutor",
+    "AsyncWorker",
+    "Blocker",
+    "Brief",
+    "Busy",
+    "Cancellation",
+    "Candidate",
+    "Cause",
+    "Claim",
+    "Conversation",
+    "Decision",
+    "Delegation",
+    "Discovery",
+    "Event",
+    "Executor",
+    "Grant",
+    "GrantRequired",
+    "GrantState",
+    "Identity",
+    "IllegalTransition",
+    "InputRef",
+    "InvalidInput",
+    "Limits",
+    "NotFound",
+    "OperationConflict",
+    "Origin",
+    "PeerturnError",
+    "Pruned",
+    "QueueFull",
+    "Receipt",
+    "Recipient",
+    "RecipientUnavailable",
+    "Recovery",
+    "RequestCancelled",
+    "RequestView",
+    "Requester",
+    "RequesterRef",
+    "Result",
+    "ResultState",
+    "Revision",
+    "RevisionState",
+    "RouteMismatch",
+    "Runtime",
+    "Source",
+    "SourceUnavailable",
+    "Stage",
+    "StaleRevision",
+    "StoreError",
+    "TranscriptEntry",
+    "Turn",
+    "TurnState",
+    "Unavailable",
+    "UnsupportedProfile",
+    "UsageError",
+    "Worker",
+]

@@ -1,0 +1,213 @@
+"""The writes that take a Turn from the queue to its end: load, ask the rules, store.
+
+Each function is one level of a transaction. Alone it commits; a worker puts several in one commit.
+"""
+
+import logging
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+from peerturn import lookups, views
+from peerturn.machines import turns
+from peerturn.machines.answer import Output, model_input
+from peerturn.machines.entry import Entry, Lane
+from peerturn.machines.errors import Busy, OperationConflict, PeerturnError, StoreError
+from peerturn.machines.records import Recovery, Result, Turn
+from peerturn.machines.tables import Cause
+from peerturn.persistence.store import Store
+
+logger = logging.getLogger("peerturn")
+
+_HOLDER_LOST = "The process that ran it ended before it saved any output."
+
+
+class Started(NamedTuple):
+    entry: Entry
+    identity: str
+    """The identity that it was checked with, encoded."""
+    model_input: str
+
+
+def start_next(
+    store: Store, session_id: str, turn_key: str | None = None, *, humans_only: bool = False
+) -> Started | None:
+    with store.writing as now:
+        head = store.entries.head(session_id)
+        if head and head.held and store.holders.is_gone(head.holder):
+            _settle_lost(store, head)
+            head = store.entries.head(session_id)
+        identity = store.conversations.connected_identity(session_id)
+        if head is None or head.held or identity is None:
+            return None
+        entry = _first_eligible(store, head, humans_only, now)
+        if entry is None or turn_key not in (None, entry.key):
+            return None
+        turns.start(entry, store.holders.own(), now)
+        store.entries.save(entry, now)
+        return Started(entry, identity, _model_input(store, entry))
+
+
+def _model_input(store: Store, entry: Entry) -> str:
+    if not entry.is_peer:
+        return entry.message
+    sent = store.texts.input(entry)
+    return model_input(entry.request_id, entry.revision, entry.digest, sent.reason, sent.brief)
+
+
+def _first_eligible(
+    store: Store, entry: Entry | None, humans_only: bool, now: float
+) -> Entry | None:
+    while entry and entry.is_peer:
+        if not humans_only and turns.screen(entry, store.grants.facts(entry), now):
+            break
+        store.entries.save(entry, now)
+        entry = store.entries.behind(entry)
+    return entry
+
+
+def save_output(store: Store, key: str, text: str, *, may_complete: bool) -> Turn:
+    with store.writing as now:
+        entry = lookups.held_once(store, key)
+        output = Output.keep(text, store.settings.limits().output_bytes)
+        if may_complete and not entry.is_peer:
+            turns.complete(entry, output, now)
+        else:
+            turns.save_output(entry, now)
+        if not store.texts.add_output(entry, output):
+            turns.resave(store.texts.saved_output(entry), output)
+        store.entries.save(entry, now)
+        return Turn.of(entry, output.text)
+
+
+def publish(store: Store, key: str) -> Turn:
+    """Judges saved output. If the result cannot be written the Turn fails, and this raises."""
+    judged = False
+    try:
+        with store.writing as now:
+            entry = lookups.held_once(store, key)
+            if not turns.awaits_publication(entry):
+                turns.publish_nothing(entry, now)
+                store.entries.save(entry, now)
+                return views.turn(store, entry)
+            judged = True
+            output = store.texts.saved_output(entry)
+            turns.publish(entry, store.grants.facts(entry), output, now)
+            store.entries.save(entry, now)
+            return Turn.of(entry, output.text)
+    except Exception as error:
+        if judged and not isinstance(error, Busy):
+            with suppress(PeerturnError):  # Then it stays saved, and a later try publishes it.
+                fail(store, key, Cause.RESULT_WRITE_FAILED, describe(error))
+        raise
+
+
+def fail(store: Store, key: str, cause: Cause, detail: str) -> Turn:
+    with store.writing as now:
+        entry = lookups.held_once(store, key)
+        output = store.texts.output(entry)
+        turns.fail(entry, cause, detail, output, now)
+        store.entries.save(entry, now)
+        return Turn.of(entry, output.text if output else None)
+
+
+def interrupt(store: Store, key: str, reason: str) -> None:
+    with store.writing as now:
+        entry = lookups.held_once(store, key)
+        turns.interrupt(entry, reason, now)
+        store.entries.save(entry, now)
+
+
+def settle(store: Store, key: str, cause: Cause, detail: str) -> Turn:
+    """Ends a Turn that nobody will run further. Saved output is published, not wasted."""
+    with store.writing:
+        if turns.awaits_publication(lookups.held_once(store, key)):
+            try:
+                return publish(store, key)
+            except Exception:
+                logger.exception("The result of Turn %s could not be written", key)
+        return fail(store, key, cause, detail)
+
+
+def _settle_lost(store: Store, entry: Entry) -> Turn:
+    return settle(store, entry.key, Cause.HOLDER_LOST, _HOLDER_LOST)
+
+
+def leave(store: Store, key: str, reason: str, unsaved: str | None) -> None:
+    """Notes a Turn that its holder is done with, for `retry_unsettled` to end.
+
+    While this runtime lives nobody else may end it, so it is not forgotten if the store fails.
+    """
+    store.unsettled.append(partial(_settle_left, store, key, reason, unsaved))
+
+
+def _settle_left(store: Store, key: str, reason: str, unsaved: str | None) -> None:
+    if unsaved is not None:
+        with suppress(OperationConflict):
+            save_output(store, key, unsaved, may_complete=True)
+    settle(store, key, Cause.EXECUTOR_ERROR, reason)
+
+
+def retry_unsettled(store: Store) -> None:
+    """Ends the Turns that this holder has left, as far as the store now lets it."""
+    if not store.unsettled or store.writing.is_open_here:
+        return
+    for _ in range(len(store.unsettled)):
+        try:
+            settle_one = store.unsettled.popleft()
+        except IndexError:  # Another thread took the last.
+            return
+        try:
+            settle_one()
+        except (Busy, StoreError) as error:
+            store.unsettled.append(settle_one)
+            logger.warning("A Turn is still held. %s", error)
+        except PeerturnError as error:
+            logger.info("A Turn that was left is no longer this runtime's to settle. %s", error)
+
+
+def recover(store: Store, *, owed: bool = True) -> Recovery:
+    """Without `owed` it stops early unless a holder is lost, since nothing else has changed."""
+    retry_unsettled(store)
+    # Usually there is nothing to do, and finding that out should not hold up a writer.
+    with store.reading:
+        if not any(_lost(store)) and not (owed and any(_publishable(store))):
+            return Recovery()
+    published: list[Result] = []
+    errors: list[str] = []
+    with store.writing:
+        lost = list(_lost(store))
+        settled = [_settle_lost(store, entry) for entry in lost]
+        for turn in settled:
+            if (entry := lookups.held_once(store, turn.key)).result_state:
+                published.append(views.result(store, entry))
+        for entry in list(_publishable(store)):
+            try:
+                published.append(_publish_owed(store, entry))
+            except Exception as error:
+                logger.warning("The result of Turn %s is still owed", entry.key, exc_info=True)
+                errors.append(f"{entry.key}: {describe(error)}")
+    return Recovery(tuple(settled), tuple(published), tuple(errors))
+
+
+def _lost(store: Store) -> Iterator[Entry]:
+    held = store.entries.all_in_lane(Lane.HELD)
+    gone = set(filter(store.holders.is_gone, {entry.holder for entry in held}))
+    return (entry for entry in held if entry.holder in gone)
+
+
+def _publishable(store: Store) -> Iterator[Entry]:
+    owed = store.entries.all_in_lane(Lane.OWED)
+    return (entry for entry in owed if turns.may_recover(entry, store.grants.facts(entry)))
+
+
+def _publish_owed(store: Store, entry: Entry) -> Result:
+    with store.writing as now:
+        turns.recover(entry, store.grants.facts(entry), now)
+        store.entries.save(entry, now)
+        return views.result(store, entry)
+
+
+def describe(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}".removesuffix(": ")

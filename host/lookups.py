@@ -1,0 +1,60 @@
+"""Finding what a caller names, or saying why it is not there."""
+
+from peerturn.machines import keys
+from peerturn.machines.entry import Entry
+from peerturn.machines.errors import NotFound, Pruned
+from peerturn.machines.fields import DIGEST, ID, KEY
+from peerturn.machines.records import Source
+from peerturn.persistence.conversations import ConversationRow
+from peerturn.persistence.store import Store
+
+
+def conversation(store: Store, session_id: str) -> ConversationRow:
+    if found := store.conversations.get(ID.check("session_id", session_id)):
+        return found
+    raise NotFound(f"There is no conversation {session_id}. Check the id, or connect it.")
+
+
+def source(store: Store, parent_request_id: str) -> tuple[int, Source]:
+    found = store.sources.find(ID.check("parent_request_id", parent_request_id))
+    if found[0] is None:
+        raise NotFound(
+            f"There is no source {parent_request_id}. Check the id, or have its requester open it."
+        )
+    return found
+
+
+def request(store: Store, request_id: str, requester: int | None = None) -> list[Entry]:
+    """A request's revisions. Given a requester, anyone else's request is not found."""
+    ID.check("request_id", request_id)
+    entries = store.entries.of_request(request_id) if DIGEST.regex.fullmatch(request_id) else []
+    if not entries:
+        require_unpruned(store, keys.turn_key(request_id))
+    elif requester is None or requester == entries[0].requester:
+        return entries
+    raise NotFound(f"There is no request {request_id}. Use the id from its receipt.")
+
+
+def turn(store: Store, key: str, session_id: str | None = None) -> Entry:
+    """A Turn. Given a conversation, any other's Turn is not found."""
+    entry = store.entries.by_key(KEY.check("turn_key", key))
+    if entry is None:
+        is_peer = key.startswith(keys.PEER_PREFIX)
+        require_unpruned(store, keys.turn_key(keys.request_of(key)) if is_peer else key)
+    elif entry.turn_state and session_id in (None, entry.session_id):
+        return entry
+    place = f" in conversation {session_id}" if session_id else ""
+    raise NotFound(f"There is no Turn {key}{place}. Check the key.")
+
+
+def require_unpruned(store: Store, key: str) -> None:
+    if store.entries.was_pruned(key):
+        raise Pruned(
+            f"{key.removeprefix(keys.PEER_PREFIX)} was finished and has been pruned. "
+            "It will not run again: use a new id for new work."
+        )
+
+
+def held_once(store: Store, key: str) -> Entry:
+    """The entry of a Turn that was claimed, and so can be missing only by having been pruned."""
+    return store.entries.by_key(key) or turn(store, key)

@@ -1,0 +1,121 @@
+"""The requester's operations that change a request. Call each inside a write."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from peerturn import lookups, views
+from peerturn.machines import keys, requests
+from peerturn.machines.brief import Brief
+from peerturn.machines.entry import Entry
+from peerturn.machines.parties import Recipient
+from peerturn.machines.records import Cancellation, Receipt
+from peerturn.machines.requests import Basis, Control
+from peerturn.persistence.store import Store
+from peerturn.persistence.texts import Input
+
+
+def request(
+    store: Store,
+    requester: int,
+    request_id: str,
+    parent_request_id: str,
+    to: Recipient,
+    operation_id: str,
+    brief: Brief,
+    now: float,
+) -> Receipt:
+    sent = Input(operation_id, keys.FIRST_REASON, brief.canonical, now)
+    digest = keys.revision_digest(request_id, parent_request_id, to, 1, sent.brief, sent.reason)
+    if entries := store.entries.of_request(request_id):
+        requests.require_same(operation_id, entries[0].digest, digest)
+        return _resume(store, entries[-1], now)
+
+    key = keys.turn_key(request_id)
+    lookups.require_unpruned(store, key)
+    source, address = store.grants.resolve(parent_request_id, to)
+    entry = Entry(
+        key=key,
+        session_id=to.session_id,
+        message=brief.purpose,
+        revision=1,
+        digest=digest,
+        requester=requester,
+        source=source,
+        address=address,
+    )
+    requests.create(entry, store.grants.facts(entry))
+    return _add(store, entry, sent)
+
+
+def revise(
+    store: Store,
+    entries: Sequence[Entry],
+    operation_id: str,
+    basis: Basis,
+    brief: Brief,
+    reason: str,
+    now: float,
+) -> Receipt:
+    last = entries[-1]
+    if _is_retry(store, entries, operation_id, Control(basis, reason, brief.canonical)):
+        return _resume(store, last, now)
+
+    requests.supersede(last, store.grants.facts(last), basis, store.settings.limits(), now)
+    store.entries.save(last, now)
+    digest = keys.revision_digest(
+        last.request_id,
+        store.sources.parent_request_id(last.source),
+        store.conversations.recipient(last.address),
+        last.revision + 1,
+        brief.canonical,
+        reason,
+    )
+    entry = requests.successor(last, brief.purpose, digest)
+    return _add(store, entry, Input(operation_id, reason, brief.canonical, now))
+
+
+def cancel(
+    store: Store, entries: Sequence[Entry], operation_id: str, basis: Basis, reason: str, now: float
+) -> Receipt:
+    last = entries[-1]
+    if _is_retry(store, entries, operation_id, Control(basis, reason)):
+        return views.receipt(last, replayed=True)
+
+    stopped = requests.cancel(entries, basis, now)
+    for entry in reversed(entries):  # The cancellation first, then what follows from it.
+        store.entries.save(entry, now)
+    store.texts.add_cancellation(last, Cancellation(operation_id, reason, now))
+    return views.receipt(last, replayed=False, stopped=stopped)
+
+
+def _is_retry(store: Store, entries: Sequence[Entry], operation_id: str, control: Control) -> bool:
+    recorded = None
+    for earlier, entry in pairwise(entries):
+        if (sent := store.texts.input(entry)).operation_id == operation_id:
+            recorded = Control(Basis.of(earlier), sent.reason, sent.brief)
+    cancellation = store.texts.cancellation(entries[-1])
+    if cancellation and cancellation.operation_id == operation_id:
+        recorded = Control(Basis.of(entries[-1]), cancellation.reason)
+    if recorded:
+        requests.require_same(operation_id, recorded, control)
+    return recorded is not None
+
+
+def _add(store: Store, entry: Entry, sent: Input) -> Receipt:
+    _admit(store, entry, sent.created_at)
+    store.entries.add(entry, sent.created_at)
+    store.texts.add_input(entry, sent)
+    return views.receipt(entry, replayed=False)
+
+
+def _resume(store: Store, entry: Entry, now: float) -> Receipt:
+    requests.resume(entry, store.grants.facts(entry), now)
+    if entry.pending:
+        _admit(store, entry, now)
+    store.entries.save(entry, now)
+    return views.receipt(entry, replayed=True)
+
+
+def _admit(store: Store, entry: Entry, now: float) -> None:
+    queued = store.entries.queued_peer_turns(entry.session_id)
+    requests.admit(entry, store.settings.limits(), queued, now)

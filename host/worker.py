@@ -1,0 +1,173 @@
+"""Workers: the execution loop, so that a host need not write one."""
+
+import math
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future
+from typing import Self, TypeVar
+
+from peerturn.executor import AsyncExecutor, Executor
+from peerturn.machines.errors import UsageError
+from peerturn.machines.fields import ID, SECONDS, Whole, wrong_type
+from peerturn.runtime import Runtime
+from peerturn.working.calls import Calls, LoopCalls, ThreadCalls
+from peerturn.working.scheduler import Policy, Scheduler
+
+Outcome = TypeVar("Outcome")
+
+
+class _Lifetime:
+    """What the two workers share: their settings, and starting and stopping one scheduler."""
+
+    def __init__(
+        self,
+        runtime: Runtime,
+        sessions: Iterable[str] | None,
+        concurrency: int,
+        turn_timeout: float | None,
+        grace: float,
+    ) -> None:
+        if not isinstance(runtime, Runtime):
+            raise wrong_type("runtime", "a Runtime", runtime)
+        if isinstance(sessions, str) or not isinstance(sessions, Iterable | None):
+            raise wrong_type("sessions", "a list of session ids", sessions)
+        self._store = runtime._store
+        self._policy = Policy(
+            None if sessions is None else [ID.check("sessions", each) for each in sessions],
+            Whole(1, 10_000).check("concurrency", concurrency),
+            math.inf if turn_timeout is None else SECONDS.check("turn_timeout", turn_timeout),
+            min(SECONDS.check("grace", grace), 86_400),
+        )
+        self.scheduler: Scheduler | None = None
+
+    def start(self, calls: Calls) -> None:
+        if self.scheduler:
+            raise UsageError("This worker is already running. Make another to run two.")
+        if self._store.db.readonly:
+            raise UsageError("A worker must write. Open the runtime without readonly.")
+        self._store.writing.refuse_inside("A worker")
+        self.scheduler = Scheduler(self._store, calls, self._policy)
+
+    def drained(self) -> Future[int]:
+        assert self.scheduler
+        self._store.writing.refuse_inside("drain")
+        return self.scheduler.drained()
+
+    def ended(self) -> Future[None]:
+        assert self.scheduler
+        return self.scheduler.ended
+
+    def stop(self) -> Scheduler:
+        assert self.scheduler
+        scheduler, self.scheduler = self.scheduler, None
+        return scheduler
+
+
+class Worker:
+    """Serves every conversation, or those in `sessions`, fairly and `concurrency` at a time.
+
+    As a context manager it runs in the background. On leaving, running Turns get `grace` seconds
+    to finish, or none after an exception such as Ctrl-C, and are then interrupted. So is a Turn
+    that runs longer than `turn_timeout`. An executor that ignores an interrupt for `grace` seconds
+    loses its place in the pool, but its Turn stays held until it returns or the owner forces it.
+    """
+
+    def __init__(
+        self,
+        runtime: Runtime,
+        executor: Executor,
+        *,
+        sessions: Iterable[str] | None = None,
+        concurrency: int = 4,
+        turn_timeout: float | None = None,
+        grace: float = 5.0,
+    ) -> None:
+        if not isinstance(executor, Executor):
+            raise wrong_type("executor", "an Executor (AsyncWorker takes the async kind)", executor)
+        self._executor = executor
+        self._life = _Lifetime(runtime, sessions, concurrency, turn_timeout, grace)
+
+    def drain(self) -> int:
+        """Runs until nothing more can start, and returns how many Turns it ran."""
+        return self._until(self._life.drained)
+
+    def run(self) -> None:
+        """Runs until it is interrupted, by Ctrl-C for one."""
+        self._until(self._life.ended)
+
+    def __enter__(self) -> Self:
+        self._life.start(ThreadCalls(self._executor))
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        scheduler = self._life.stop()
+        scheduler.shut_down(at_once=failure is not None)
+        try:
+            scheduler.ended.result()
+        except KeyboardInterrupt:
+            scheduler.shut_down(at_once=True)
+            if failure is None:
+                scheduler.ended.result()
+            raise
+
+    def _until(self, event: Callable[[], Future[Outcome]]) -> Outcome:
+        if self._life.scheduler:
+            return event().result()
+        with self:
+            return event().result()
+
+
+class AsyncWorker:
+    """`Worker` for an `AsyncExecutor`. The store is used from a thread, never from the loop.
+
+    Cancelling the task that runs it is like Ctrl-C: running Turns are interrupted and settled.
+    """
+
+    def __init__(
+        self,
+        runtime: Runtime,
+        executor: AsyncExecutor,
+        *,
+        sessions: Iterable[str] | None = None,
+        concurrency: int = 4,
+        turn_timeout: float | None = None,
+        grace: float = 5.0,
+    ) -> None:
+        if not isinstance(executor, AsyncExecutor):
+            raise wrong_type("executor", "an AsyncExecutor (Worker takes the plain kind)", executor)
+        self._executor = executor
+        self._life = _Lifetime(runtime, sessions, concurrency, turn_timeout, grace)
+
+    async def drain(self) -> int:
+        """Runs until nothing more can start, and returns how many Turns it ran."""
+        return await self._until(self._life.drained)
+
+    async def run(self) -> None:
+        """Runs until its task is cancelled."""
+        await self._until(self._life.ended)
+
+    async def __aenter__(self) -> Self:
+        import asyncio  # Late, since it is slow to import and most programs never need it.
+
+        self._life.start(LoopCalls(self._executor, asyncio.get_running_loop()))
+        return self
+
+    async def __aexit__(self, failure: object, *_: object) -> None:
+        import asyncio
+
+        scheduler = self._life.stop()
+        scheduler.shut_down(at_once=failure is not None)
+        try:
+            await asyncio.wrap_future(scheduler.ended)
+        except asyncio.CancelledError:
+            scheduler.shut_down(at_once=True)
+            if failure is None:
+                await asyncio.wrap_future(scheduler.ended)
+            raise
+
+    async def _until(self, event: Callable[[], Future[Outcome]]) -> Outcome:
+        import asyncio
+
+        if self._life.scheduler:
+            return await asyncio.wrap_future(event())
+        async with self:
+            return await asyncio.wrap_future(event())

@@ -1,0 +1,105 @@
+"""One Turn's way through a worker, as a script that does no waiting of its own.
+
+The script yields each step and is sent its outcome. That leaves the scheduler free to call an
+executor on a thread or a loop, and to put many Turns' writes in one commit.
+"""
+
+import logging
+from collections.abc import Callable, Generator
+from functools import partial
+from typing import Any, NamedTuple
+
+from peerturn import directory, execution
+from peerturn.claim import Claim
+from peerturn.machines.fields import wrong_type
+from peerturn.machines.parties import Identity, require_identity
+from peerturn.machines.records import Turn
+from peerturn.machines.tables import TURN, Cause
+from peerturn.persistence.store import Store
+
+logger = logging.getLogger("peerturn")
+
+
+class Observe(NamedTuple):
+    session_id: str
+
+
+class Run(NamedTuple):
+    claim: Claim
+
+
+class Write(NamedTuple):
+    """Its outcome is sent only once it is committed."""
+
+    perform: Callable[[], Any]
+    last: bool = False
+    """It ends the Turn, so the next may start in the same commit."""
+
+
+Step = Observe | Run | Write
+Script = Generator[Step, Any, Turn | None]
+
+
+def serve(store: Store, session_id: str, may_start: Callable[[], bool]) -> Script:
+    """Runs a conversation's next Turn and returns it as it ended, or `None` if none can start."""
+    identity, failure = yield from _observe(session_id)
+
+    def start() -> execution.Started | None:
+        _record(store, session_id, identity)
+        if not may_start():
+            return None
+        # Unverified, a peer's input waits. A person's needs no check, and must not wait for it.
+        return execution.start_next(store, session_id, humans_only=failure is not None)
+
+    started = yield Write(start)
+    if started is None:
+        return None
+    key, text = started.entry.key, None
+    turn: Turn
+    try:
+        text, failure = yield from _run(Claim(store, started))
+        if text is not None:
+            save = partial(execution.save_output, store, key, text, may_complete=True)
+            turn = yield Write(save, last=not started.entry.is_peer)
+            if turn.state in TURN.final:
+                return turn
+            identity, failure = yield from _observe(session_id)
+
+        def end() -> Turn:
+            if failure is not None:
+                return execution.fail(store, key, Cause.EXECUTOR_ERROR, failure)
+            _record(store, session_id, identity)
+            return execution.settle(store, key, Cause.EXECUTOR_ERROR, "")
+
+        turn = yield Write(end, last=True)
+    except Exception as error:
+        execution.leave(store, key, failure or execution.describe(error), text)
+        raise
+    return turn
+
+
+def _observe(session_id: str) -> Generator[Step, Any, tuple[Identity | None, str | None]]:
+    try:
+        identity = yield Observe(session_id)
+        return (None if identity is None else require_identity(identity)), None
+    except Exception as error:
+        reason = f"The conversation's identity could not be observed. {execution.describe(error)}"
+        logger.warning("%s: %s", session_id, reason)
+        return None, reason
+
+
+def _run(claim: Claim) -> Generator[Step, Any, tuple[str | None, str | None]]:
+    try:
+        text = yield Run(claim)
+        if not isinstance(text, str):
+            raise wrong_type("What the executor's run returns", "text", text)
+    except Exception as error:
+        logger.debug("The executor failed on %r", claim, exc_info=True)
+        return None, execution.describe(error)
+    return text, None
+
+
+def _record(store: Store, session_id: str, identity: Identity | None) -> None:
+    if identity is not None:
+        with store.writing:
+            directory.observe(store, session_id, identity)

@@ -1,0 +1,327 @@
+"""The worker's loop. One thread does all its writing, and never waits for an executor."""
+
+import logging
+import math
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from attrs import define, frozen
+
+from peerturn import execution
+from peerturn.claim import Claim
+from peerturn.machines import turns
+from peerturn.machines.errors import Busy, PeerturnError, StoreError, UsageError
+from peerturn.persistence.store import Store
+from peerturn.waiting import POLL_SECONDS, RECHECK_SECONDS
+from peerturn.working.calls import Calls
+from peerturn.working.job import Observe, Run, Script, Step, Write, serve
+from peerturn.working.rota import Rota
+
+logger = logging.getLogger("peerturn")
+
+
+@frozen
+class Policy:
+    sessions: Sequence[str] | None
+    concurrency: int
+    turn_timeout: float
+    grace: float
+
+
+@define(eq=False)
+class _Job:
+    session_id: str
+    mark: object
+    script: Script
+    step: Step | None = None
+    call: Future[Any] | None = None
+    """The executor's call that it is waiting for."""
+    deadline: float = math.inf
+    interrupted: bool = False
+    aborted: bool = False
+
+    @property
+    def is_leaving(self) -> bool:
+        return isinstance(self.step, Write) and self.step.last
+
+
+class Scheduler:
+    """`drained`, `shut_down` and `ended` are for other threads; the rest is the loop's own."""
+
+    def __init__(self, store: Store, calls: Calls, policy: Policy) -> None:
+        self._store = store
+        self._calls = calls
+        self._policy = policy
+        self._rota = Rota(store, policy.sessions)
+        self._inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self._jobs: list[_Job] = []
+        self._drains: list[Future[int]] = []
+        self._served = 0
+        self._error: Exception | None = None
+        self._interrupt_at = math.inf
+        """When a shutdown stops waiting for running Turns. Infinite until one begins."""
+        self._dispatched_at: object = None
+        self._watched_at: object = None
+        self._recovered_at: object = None
+        self._next_watch = self._next_recheck = 0.0
+        self.ended: Future[None] = Future()
+        self.ended.set_running_or_notify_cancel()
+        threading.Thread(target=self._live, name="peerturn-worker", daemon=True).start()
+
+    def drained(self) -> Future[int]:
+        """Done when nothing more can start, with the number of Turns run since the last drain."""
+        drain: Future[int] = Future()
+        drain.set_running_or_notify_cancel()
+        self._inbox.put(partial(self._begin_drain, drain))
+        self.ended.add_done_callback(partial(_give_up, drain))
+        return drain
+
+    def shut_down(self, *, at_once: bool) -> None:
+        self._inbox.put(partial(self._begin_shutdown, 0 if at_once else self._policy.grace))
+
+    def _live(self) -> None:
+        try:
+            while self._jobs or self._may_start():
+                self._read_inbox()
+                try:
+                    self._tick()
+                except (Busy, StoreError) as error:
+                    self._report(error)
+                    self._answer_drains()
+                    time.sleep(RECHECK_SECONDS)
+            execution.retry_unsettled(self._store)
+        except BaseException as error:
+            logger.exception("The worker has stopped")
+            for job in list(self._jobs):
+                self._interrupt(job)
+                self._detach(job)
+            self.ended.set_exception(error)
+        else:
+            self.ended.set_result(None)
+        finally:
+            self._calls.close()
+
+    def _read_inbox(self) -> None:
+        with suppress(Empty):
+            if not self._writers() and (self._jobs or not self._drains):
+                self._inbox.get(timeout=POLL_SECONDS)()
+        while not self._inbox.empty():
+            self._inbox.get()()
+
+    def _tick(self) -> None:
+        now = time.monotonic()
+        if now >= self._next_watch:
+            self._next_watch = now + POLL_SECONDS / 2
+            self._watch(now)
+        if self._writers():
+            self._commit()
+            return
+        is_last_look = bool(self._drains) and not self._jobs
+        if is_last_look or now >= self._next_recheck:
+            self._recheck(now)
+        if (version := self._store.version()) != self._dispatched_at:
+            self._dispatched_at = version
+            with self._store.reading:
+                self._dispatch()
+        if is_last_look:
+            self._answer_drains()
+
+    def _recheck(self, now: float) -> None:
+        """What changes without a commit: a holder dies, or a rest ends."""
+        self._next_recheck = now + RECHECK_SECONDS
+        self._dispatched_at = None
+        if not self._drains:
+            self._rota.wake()
+        version = self._store.version()
+        execution.recover(self._store, owed=version != self._recovered_at)
+        self._recovered_at = version
+
+    def _dispatch(self) -> list[_Job]:
+        busy = {job.session_id for job in self._jobs if not job.is_leaving}
+        free = self._policy.concurrency - len(busy)
+        if free <= 0 or not self._may_start():
+            return []
+        jobs = [
+            _Job(session_id, mark, serve(self._store, session_id, self._may_start))
+            for session_id, mark in self._rota.take(free, busy).items()
+        ]
+        self._jobs += jobs
+        for job in jobs:
+            self._advance(job)
+        return jobs
+
+    def _writers(self) -> list[_Job]:
+        return [job for job in self._jobs if isinstance(job.step, Write)]
+
+    def _commit(self) -> None:
+        """One commit for every write that is ready, and for the starts that they make room for."""
+        try:
+            with self._store.writing:
+                outcomes = {job: _attempt(job.step) for job in self._writers()}
+                for job in self._dispatch():
+                    if isinstance(job.step, Write):
+                        outcomes[job] = _attempt(job.step)
+        except (Busy, StoreError) as error:
+            outcomes = dict.fromkeys(self._writers(), (None, error))
+        for job, outcome in outcomes.items():
+            self._advance(job, *outcome)
+
+    def _advance(self, job: _Job, value: object = None, error: Exception | None = None) -> None:
+        """Gives a script the outcome of its step, and begins the next."""
+        job.call = None
+        try:
+            job.step = step = job.script.throw(error) if error else job.script.send(value)
+        except StopIteration as end:
+            self._retire(job, served=end.value is not None)
+        except Exception as failure:
+            self._report(failure)
+            self._retire(job, served=False)
+        else:
+            if isinstance(step, Observe):
+                self._observe(job, step.session_id)
+            elif isinstance(step, Run):
+                self._run(job, step.claim)
+
+    def _observe(self, job: _Job, session_id: str) -> None:
+        if self._calls.observes:
+            self._await(job, self._calls.observe(session_id))
+        else:
+            self._advance(job)
+
+    def _run(self, job: _Job, claim: Claim) -> None:
+        stopped = False
+        with suppress(Busy, StoreError):  # Then `_watch` finds out.
+            stopped = claim.should_stop()
+        if stopped:
+            self._advance(job, error=InterruptedError("It was stopped before the model ran."))
+        else:
+            self._await(job, self._calls.run(claim))
+
+    def _await(self, job: _Job, call: Future[Any]) -> None:
+        job.call, job.deadline = call, time.monotonic() + self._policy.turn_timeout
+        call.add_done_callback(lambda _: self._inbox.put(partial(self._returned, job, call)))
+
+    def _returned(self, job: _Job, call: Future[Any]) -> None:
+        if job.call is not call:
+            return
+        error = call.exception()
+        if error is None:
+            self._advance(job, call.result())
+        else:  # Even `SystemExit` from an executor fails only its Turn.
+            wrapped = error if isinstance(error, Exception) else InterruptedError(repr(error))
+            self._advance(job, error=wrapped)
+
+    def _retire(self, job: _Job, *, served: bool) -> None:
+        self._jobs.remove(job)
+        self._dispatched_at = None
+        self._served += served
+        if not served:
+            self._rota.rest(job.session_id, job.mark)
+
+    def _watch(self, now: float) -> None:
+        """Acts on deadlines, and on stops that any process has committed."""
+        for job in [job for job in self._jobs if job.call and not job.call.done()]:
+            if now >= job.deadline or (now >= self._interrupt_at and not job.interrupted):
+                self._on_overdue(job, now)
+        running = [(job, job.step.claim) for job in self._jobs if isinstance(job.step, Run)]
+        if running and (version := self._store.version()) != self._watched_at:
+            for job, claim in running:
+                if job.call and not job.call.running():  # An interrupt must not overtake its run.
+                    version = None
+                else:
+                    self._on_change(job, claim)
+            self._watched_at = version
+
+    def _on_change(self, job: _Job, claim: Claim) -> None:
+        with self._store.reading:
+            entry = self._store.entries.by_key(claim.turn.key)
+        if entry is None or turns.should_stop(entry):
+            self._interrupt(job)
+            if entry is None or not entry.held:  # A forced stop does not wait for the executor.
+                self._detach(job)
+
+    def _on_overdue(self, job: _Job, now: float) -> None:
+        timed_out = f"It timed out after {self._policy.turn_timeout:g} seconds."
+        reason = timed_out if now >= job.deadline else "The worker was shut down."
+        if not isinstance(job.step, Run):
+            self._advance(job, error=TimeoutError(reason))
+        elif not job.interrupted:
+            try:
+                execution.interrupt(self._store, job.step.claim.turn.key, reason)
+            finally:
+                self._interrupt(job)
+        elif not job.aborted and self._calls.abort(job.step.claim):
+            job.aborted, job.deadline = True, now + self._policy.grace
+        else:
+            logger.warning("%r ignores its interrupt, and stays held", job.step.claim)
+            self._detach(job)
+
+    def _interrupt(self, job: _Job) -> None:
+        if isinstance(job.step, Run) and not job.interrupted:
+            job.interrupted, job.deadline = True, time.monotonic() + self._policy.grace
+            self._calls.interrupt(job.step.claim).add_done_callback(_log_failure)
+
+    def _detach(self, job: _Job) -> None:
+        """Frees a hung executor's place. Its Turn is settled if it ever does return."""
+        if isinstance(job.step, Run) and job.call:
+            job.call.add_done_callback(partial(_settle_late, self._store, job.step.claim))
+        job.call = None
+        self._retire(job, served=True)
+
+    def _may_start(self) -> bool:
+        return self._interrupt_at == math.inf
+
+    def _begin_shutdown(self, patience: float) -> None:
+        self._interrupt_at = min(self._interrupt_at, time.monotonic() + patience)
+
+    def _begin_drain(self, drain: Future[int]) -> None:
+        self._drains.append(drain)
+        self._rota.wake(everyone=True)
+
+    def _report(self, error: Exception) -> None:
+        logger.error(
+            "A Turn could not go on: %s", error, exc_info=not isinstance(error, PeerturnError)
+        )
+        if self._drains:
+            self._error = self._error or error
+
+    def _answer_drains(self) -> None:
+        if self._jobs or not self._drains:
+            return
+        for drain in self._drains:
+            if self._error:
+                drain.set_exception(self._error)
+            else:
+                drain.set_result(self._served)
+        self._drains, self._served, self._error = [], 0, None
+
+
+def _attempt(step: Step | None) -> tuple[object, Exception | None]:
+    assert isinstance(step, Write)
+    try:
+        return step.perform(), None
+    except Exception as error:
+        return None, error
+
+
+def _give_up(drain: Future[int], ended: Future[None]) -> None:
+    if not drain.done():
+        drain.set_exception(ended.exception() or UsageError("The worker was shut down first."))
+
+
+def _log_failure(interrupt: Future[Any]) -> None:
+    if isinstance(error := interrupt.exception(), Exception):
+        logger.error("The executor's interrupt failed", exc_info=error)
+
+
+def _settle_late(store: Store, claim: Claim, run: Future[Any]) -> None:
+    text = None if run.exception() else run.result()
+    execution.leave(store, claim.turn.key, "It returned late.", text if type(text) is str else None)
+    # On a thread of its own, since this may be the host's event loop.
+    threading.Thread(target=execution.retry_unsettled, args=[store], name="peerturn-settle").start()
