@@ -7,7 +7,7 @@ SOURCES := $(sort $(shell find $(LAYERS) -type f -not -path '*/__pycache__/*'))
 # The editable install links file by file, so its stamp is named after the list of files.
 LINKED := $(VENV)/.linked-$(firstword $(shell echo $(SOURCES) | cksum))
 
-.PHONY: install demo test lint
+.PHONY: install demo test soak lint diagrams bench
 
 install: $(LINKED)
 
@@ -16,6 +16,15 @@ demo: $(LINKED)
 
 test: $(LINKED) $(VENV)/.group-test $(VENV)/.extra-http $(VENV)/.extra-mcp
 	$(BIN)/pytest -n auto $(ARGS)
+
+soak: $(LINKED) $(VENV)/.group-test
+	PEERTURN_SOAK=1 $(BIN)/pytest --timeout=0 -s tests/proofs $(ARGS)
+
+bench: $(LINKED) $(VENV)/.group-bench
+	$(BIN)/python -m benchmarks.peers $(ARGS)
+
+diagrams: $(LINKED)
+	$(BIN)/python diagrams/regenerate.py
 
 lint: $(LINKED) $(VENV)/.group-lint $(VENV)/.extra-http $(VENV)/.extra-mcp $(VENV)/.extra-codex
 	$(BIN)/ruff check .

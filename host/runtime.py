@@ -4,12 +4,13 @@ import os
 import time
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from functools import partial
 from inspect import iscoroutinefunction
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
 
-from peerturn import directory, execution, lookups, views
+from peerturn import directory, execution, lookups, pruning, verifying, views
 from peerturn.conversation import Conversation
 from peerturn.machines import parties
 from peerturn.machines.errors import InvalidInput, NotFound, Pruned
@@ -27,7 +28,7 @@ from peerturn.machines.fields import (
 )
 from peerturn.machines.limits import Limits
 from peerturn.machines.parties import PROFILE, Identity
-from peerturn.machines.records import Event, Recovery, RequestView, Turn
+from peerturn.machines.records import Event, Problem, Pruning, Recovery, RequestView, Turn
 from peerturn.persistence.hooks import AfterCommit, BeforeCommit
 from peerturn.persistence.store import Store
 from peerturn.requester import Requester
@@ -228,6 +229,27 @@ class Runtime:
     def recover(self) -> Recovery:
         """Settles Turns whose holder is gone, and publishes owed results. It starts no model."""
         return execution.recover(self._store)
+
+    def verify(self) -> list[Problem]:
+        """Checks the rows against the journal, the digests, the routes and SQLite's integrity."""
+        return verifying.verify(self._store)
+
+    def prune(
+        self,
+        before: float | datetime,
+        *,
+        dry_run: bool = False,
+        progress: Callable[[float], object] | None = None,
+    ) -> Pruning:
+        """Deletes work that had finished by `before`. `progress` is told the fraction done.
+
+        It keeps every request with a live Turn, an owed or unconsumed result, or a failure that
+        its requester can still act on. A retry of what it deleted gets `Pruned`.
+        """
+        moment = SECONDS.check(
+            "before", before.timestamp() if isinstance(before, datetime) else before
+        )
+        return pruning.prune(self._store, moment, FLAG.check("dry_run", dry_run), progress)
 
     def close(self) -> None:
         """Closes the store. A Turn that it still holds is then settled by the next to look."""

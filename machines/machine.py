@@ -1,6 +1,7 @@
 """A state machine as one table, run by `transitions`."""
 
 from enum import StrEnum
+from functools import cache
 from typing import Generic, NamedTuple, TypeVar
 
 import transitions
@@ -63,15 +64,15 @@ class StateMachine(Generic[State]):
             ],
             auto_transitions=False,
         ).events
+        # The table never changes and has no callbacks, so `transitions` is asked once per edge.
+        self._run = cache(self._ask_transitions)
 
     def step(self, state: State | str, trigger: str) -> State:
         """The state that `trigger` leads to, or `IllegalTransition`."""
-        token = _Token(str(state))
         try:
-            self._events[trigger].trigger(token)
+            return self._run(state, trigger)
         except (KeyError, TypeError, ValueError, transitions.MachineError):
             raise IllegalTransition(self.name, state, trigger, self.legal(state)) from None
-        return self._by_value[token.state]
 
     def legal(self, state: State | str) -> tuple[str, ...]:
         """The triggers that lead out of `state`, in the table's order."""
@@ -80,6 +81,11 @@ class StateMachine(Generic[State]):
                 f"{state!r} is not a {self.name} state. Use one of: {', '.join(self.states)}."
             )
         return tuple(row.trigger for row in self.transitions if state in row.sources)
+
+    def _ask_transitions(self, state: str, trigger: str) -> State:
+        token = _Token(str(state))
+        self._events[trigger].trigger(token)
+        return self._by_value[token.state]
 
     def __repr__(self) -> str:
         return f"<StateMachine {self.name}>"

@@ -237,6 +237,26 @@ class Recovery:
 
 
 @frozen
+class Problem:
+    """Something that `Runtime.verify` found wrong."""
+
+    subject: str
+    """A Turn's key, a grant's id, a session id, `journal` or `store`."""
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.subject}: {self.message}"
+
+
+@frozen
+class Pruning:
+    """What `Runtime.prune` deleted, or in a dry run would have."""
+
+    requests: int
+    human_turns: int
+
+
+@frozen
 class Event:
     """One transition in the journal. A record's first has the trigger `create` and no `source`."""
 

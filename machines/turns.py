@@ -73,9 +73,9 @@ def publish(entry: Entry, facts: Facts, output: Output, now: float) -> None:
     """Judges saved output. Eligibility comes first, so its failure names the outcome."""
     if refusal := check(facts):
         _refuse(entry, refusal, now)
-        entry.recoverable = refusal.cause is not None and not _fault(entry, output)
-    elif fault := _fault(entry, output):
-        entry.move_turn("fail", now, Cause.INVALID_ANSWER, fault)
+        entry.recoverable = refusal.cause is not None and not fault(entry, output)
+    elif problem := fault(entry, output):
+        entry.move_turn("fail", now, Cause.INVALID_ANSWER, problem)
     else:
         entry.move_turn("publish", now)
         entry.create_result(now)
@@ -94,7 +94,7 @@ def fail(entry: Entry, cause: Cause, detail: str, output: Output | None, now: fl
         _confirm_stop(entry, now)
     elif entry.held:
         entry.move_turn("fail", now, cause, Output.keep(detail, _DETAIL_BYTES).text)
-        entry.recoverable = output is not None and not _fault(entry, output)
+        entry.recoverable = output is not None and not fault(entry, output)
 
 
 def may_recover(entry: Entry, facts: Facts) -> bool:
@@ -150,7 +150,7 @@ def _refuse(entry: Entry, refusal: Refusal, now: float) -> None:
     entry.move_turn(refusal.trigger, now, refusal.cause, refusal.message if refusal.cause else None)
 
 
-def _fault(entry: Entry, output: Output) -> str | None:
+def fault(entry: Entry, output: Output) -> str | None:
     """Why the output is not a valid answer to this revision."""
     if cut := output.cut:
         return cut

@@ -211,6 +211,9 @@ class Entries:
             self._db.write(_update(changed), (*compress(values, changed), entry.id))
             entry.stored = values
 
+    def has_unsaved_changes(self, entry: Entry) -> bool:
+        return any(map(ne, _saved(entry), entry.stored))
+
     def _journal_moves(self, entry: Entry, now: float) -> None:
         for move in entry.moves:
             entry.last_event = seq = self._journal.append(entry.id, entry.last_event, move, now)

@@ -20,6 +20,9 @@ from peerturn.persistence.settings import Settings
 from peerturn.persistence.sources import Sources
 from peerturn.persistence.texts import Texts
 from peerturn.persistence.transactions import Gate, Reading, Writing
+from peerturn.persistence.upkeep import Upkeep
+
+_WAL_BYTES = 4_096_000  # What SQLite's default allows with its default page size.
 
 
 class Store:
@@ -49,6 +52,7 @@ class Store:
         self.grants = Grants(db, self.journal)
         self.entries = Entries(db, self.journal)
         self.texts = Texts(db)
+        self.upkeep = Upkeep(db)
         self._data_version = 0
         _open_stores.add(self)
         try:
@@ -61,6 +65,12 @@ class Store:
         current = schema.is_current(self.db)  # First, so that a refused file is left untouched.
         if self.db.readonly:
             return
+        if not self.db.value("PRAGMA page_count"):
+            # A commit writes whole pages to change a few short rows, so smaller ones are cheaper.
+            self.db.rows("PRAGMA page_size = 2048")
+        self.db.rows(
+            f"PRAGMA wal_autocheckpoint = {_WAL_BYTES // self.db.value('PRAGMA page_size')}"
+        )
         if self.db.value("PRAGMA journal_mode = WAL") not in ("wal", "memory"):
             raise StoreError(f"{self.db.path} cannot use WAL. Keep the store on a local disk.")
         self.db.rows("PRAGMA synchronous = FULL")

@@ -55,14 +55,13 @@ def serve(store: Store, session_id: str, may_start: Callable[[], bool]) -> Scrip
     if started is None:
         return None
     key, text = started.entry.key, None
-    turn: Turn
     try:
         text, failure = yield from _run(Claim(store, started))
         if text is not None:
             save = partial(execution.save_output, store, key, text, may_complete=True)
-            turn = yield Write(save, last=not started.entry.is_peer)
-            if turn.state in TURN.final:
-                return turn
+            saved: Turn = yield Write(save, last=not started.entry.is_peer)
+            if saved.state in TURN.final:
+                return saved
             identity, failure = yield from _observe(session_id)
 
         def end() -> Turn:
@@ -71,7 +70,7 @@ def serve(store: Store, session_id: str, may_start: Callable[[], bool]) -> Scrip
             _record(store, session_id, identity)
             return execution.settle(store, key, Cause.EXECUTOR_ERROR, "")
 
-        turn = yield Write(end, last=True)
+        turn: Turn = yield Write(end, last=True)
     except Exception as error:
         execution.leave(store, key, failure or execution.describe(error), text)
         raise

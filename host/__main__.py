@@ -1,0 +1,3 @@
+from peerturn.cli import main
+
+main(prog_name="peerturn")

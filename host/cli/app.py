@@ -1,0 +1,77 @@
+"""The command group: its options, its list of commands, and how errors end it."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from peerturn.cli.context import Options
+from peerturn.machines.errors import PeerturnError
+
+# Each command is imported when it is run, so that it pays only for the libraries that it needs.
+# A name maps to `module:attribute` under `peerturn.cli`.
+COMMANDS: dict[str, dict[str, str]] = {
+    "Look": {
+        "status": "inspecting:status",
+        "show": "inspecting:show",
+        "history": "inspecting:history",
+        "transcript": "inspecting:transcript",
+        "diagram": "diagram:diagram",
+    },
+    "Decide": {
+        "sources": "owner:sources",
+        "allow": "owner:allow",
+        "revoke": "owner:revoke",
+        "grants": "owner:grants",
+        "say": "owner:say",
+        "stop": "owner:stop",
+    },
+    "Set up": {
+        "connect": "setup:connect",
+        "disconnect": "setup:disconnect",
+        "source": "setup:source",
+        "end-goal": "setup:end_goal",
+    },
+    "Run": {"demo": "demo:demo", "work": "work:work", "wait": "wait:wait"},
+    "Ask": {
+        "manager-inbox": "inbox:manager_inbox",
+        "mcp": "serving:mcp",
+        "serve": "serving:serve",
+        "schema": "schema:schema",
+    },
+    "Maintain": {"recover": "upkeep:recover", "verify": "upkeep:verify", "prune": "upkeep:prune"},
+}
+
+
+class _Group(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for section in COMMANDS.values() for name in section]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for section in COMMANDS.values():
+            if cmd_name in section:
+                module, attribute = section[cmd_name].split(":")
+                command: click.Command = getattr(import_module(f"peerturn.cli.{module}"), attribute)
+                return command
+        return None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except PeerturnError as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "--db",
+    envvar="PEERTURN_DB",
+    show_envvar=True,
+    type=click.Path(readable=False),
+    help="The store. By default, one file in your data folder.",
+)
+@click.version_option(package_name="peerturn")
+@click.pass_context
+def main(ctx: click.Context, db: str | None) -> None:
+    """Let one agent hand work to a conversation that a person already has open."""
+    ctx.obj = Options(db)

@@ -1,0 +1,38 @@
+"""What every command starts from: the store that the user means."""
+
+import os
+from pathlib import Path
+from typing import Literal
+
+from attrs import frozen
+
+from peerturn.machines.errors import StoreError
+from peerturn.runtime import Runtime
+
+
+@frozen
+class Options:
+    """The group's options. A command gets them with `@click.pass_obj`."""
+
+    db: str | None
+
+    @property
+    def path(self) -> Path:
+        if self.db is not None:
+            return Path(os.path.expanduser(self.db))
+        import platformdirs  # Late, since it is needed only without --db.
+
+        return platformdirs.user_data_path("peerturn", appauthor=False) / "peerturn.db"
+
+    def open(self, access: Literal["read", "write", "create"]) -> Runtime:
+        """Only `create` makes a store, so that a mistyped path is an error and not a new file."""
+        if access == "write":
+            Runtime(self.path, readonly=True).close()
+        elif access == "create" and self.db is None:
+            try:
+                self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            except OSError as error:
+                raise StoreError(
+                    f"Cannot create {self.path.parent}: {error.strerror}. Name a store with --db."
+                ) from error
+        return Runtime(self.path, readonly=access == "read")

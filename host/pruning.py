@@ -1,0 +1,59 @@
+"""`Runtime.prune`: deleting finished work in short transactions, beside live work."""
+
+import time
+from collections.abc import Callable, Iterator
+
+from peerturn.machines.entry import Entry
+from peerturn.machines.records import Pruning
+from peerturn.persistence.connection import Row
+from peerturn.persistence.store import Store
+
+_PAGE = 200
+# Long enough for a writer that is polling for the lock to get it.
+_PAUSE_SECONDS = 0.005
+
+
+def prune(
+    store: Store, before: float, dry_run: bool, progress: Callable[[float], object] | None
+) -> Pruning:
+    with store.reading:
+        end = store.journal.last_seq()
+    requests = human_turns = after = 0
+    while after < end:
+        with store.reading if dry_run else store.writing:
+            rows = store.upkeep.entries_after(after, _PAGE)
+            finished = list(_finished(store, rows, before))
+            if not dry_run:
+                _delete(store, finished)
+        requests += sum(work[0].is_peer for work in finished)
+        human_turns += sum(not work[0].is_peer for work in finished)
+        after = rows[-1][0] if len(rows) == _PAGE else end
+        if progress:
+            progress(min(after / end, 1.0))
+        if after < end and not dry_run:
+            time.sleep(_PAUSE_SECONDS)
+    if not dry_run:
+        with store.writing:
+            store.holders.sweep()
+    return Pruning(requests, human_turns)
+
+
+def _finished(store: Store, rows: list[Row], before: float) -> Iterator[list[Entry]]:
+    """Human Turns and whole requests, each of which had finished by then."""
+    for entry_id, _ in rows:
+        entry = store.entries.by_id(entry_id)
+        if entry is None or entry.revision > 1:
+            continue
+        work = store.entries.of_request(entry.request_id) if entry.superseded else [entry]
+        if all(each.finished for each in work):
+            changed = store.upkeep.last_change(work)
+            if changed is not None and changed < before:
+                yield work
+
+
+def _delete(store: Store, finished: list[list[Entry]]) -> None:
+    if finished:
+        store.upkeep.delete_placeholder(store.settings.pruned_through())
+        store.settings.note_pruned(max(entry.last_event for work in finished for entry in work))
+    for work in finished:
+        store.upkeep.delete(work)

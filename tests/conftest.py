@@ -1,0 +1,25 @@
+import pytest
+
+from peerturn import Runtime, testing
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "store.db"
+
+
+@pytest.fixture
+def runtime(path):
+    with Runtime(path) as opened:
+        yield opened
+
+
+@pytest.fixture
+def scene(runtime):
+    return testing.scene(runtime)
+
+
+@pytest.fixture(autouse=True)
+def no_real_store(monkeypatch, tmp_path):
+    """A command that is given no store must not find the developer's own."""
+    monkeypatch.setenv("PEERTURN_DB", str(tmp_path / "store.db"))
