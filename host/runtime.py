@@ -28,7 +28,7 @@ from peerturn.machines.fields import (
 )
 from peerturn.machines.limits import Limits
 from peerturn.machines.parties import PROFILE, Identity
-from peerturn.machines.records import Event, Problem, Pruning, Recovery, RequestView, Turn
+from peerturn.machines.records import Event, Problem, Pruning, Recovery, RequestView, Source, Turn
 from peerturn.persistence.hooks import AfterCommit, BeforeCommit
 from peerturn.persistence.store import Store
 from peerturn.requester import Requester
@@ -159,6 +159,11 @@ class Runtime:
                 "it (`peerturn source open` does)."
             )
         return Requester(self._store, *found)
+
+    def source(self, parent_request_id: str) -> Source:
+        """Any source, open or closed."""
+        with self._store.reading:
+            return lookups.source(self._store, parent_request_id)[1]
 
     def request(self, request_id: str) -> RequestView:
         """Any request, with its Turns' raw output. It marks nothing."""

@@ -29,6 +29,7 @@ COMMANDS: dict[str, dict[str, str]] = {
     "Set up": {
         "connect": "setup:connect",
         "disconnect": "setup:disconnect",
+        "executors": "setup:executors",
         "source": "setup:source",
         "end-goal": "setup:end_goal",
     },
