@@ -187,7 +187,7 @@ class Entries:
 
     def first_revisions(self, session_id: str, before: Entry | None, limit: int) -> list[Entry]:
         """A page of a conversation's requests, newest first."""
-        return self._history(_HISTORY.format(1, "revision = 1"), session_id, before, limit)
+        return self._history(_HISTORY.format(1, "revision < 2"), session_id, before, limit)
 
     def _history(self, ids: str, session_id: str, before: Entry | None, limit: int) -> list[Entry]:
         return self.select(

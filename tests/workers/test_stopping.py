@@ -1,0 +1,172 @@
+"""Cancels, stops, timeouts and shutdown: each leaves every Turn in a true state."""
+
+import signal
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from peerturn import Runtime, UsageError, Worker, testing
+from peerturn.testing import HANG, ScriptedExecutor, answer
+from support.patience import eventually
+
+
+class Deaf(ScriptedExecutor):
+    """Its first Turn and every `interrupt` hang until `release` is set."""
+
+    def __init__(self):
+        self.release = threading.Event()
+        super().__init__(lambda claim: self.release.wait() and answer(claim, "Late"))
+
+    def interrupt(self, claim):
+        super().interrupt(claim)
+        self.release.wait()
+
+
+@pytest.fixture
+def deaf():
+    executor = Deaf()
+    yield executor
+    executor.release.set()
+
+
+def ended(runtime, key):
+    turn = eventually(lambda: runtime.turn(key).ended_at and runtime.turn(key))
+    return turn.state, turn.cause
+
+
+def test_a_cancel_from_another_runtime_interrupts_the_executor_once(scene, path):
+    executor = ScriptedExecutor(HANG)
+    with Worker(scene.runtime, executor) as worker, Runtime(path) as other:
+        receipt, following = scene.ask(), scene.say()
+        executor.wait_for_calls(1)
+        testing.scene(other).cancel(receipt)
+        worker.drain()
+    assert ended(scene.runtime, receipt.turn_key) == ("cancelled", None)
+    assert ended(scene.runtime, following.key) == ("completed", None)
+    assert len(executor.interrupts) == 1
+
+
+def test_cancelling_a_queued_turn_does_not_interrupt_the_running_one(scene):
+    def cancel_the_next(claim):
+        scene.cancel(queued)
+        threading.Event().wait(0.05)
+        return answer(claim)
+
+    running, queued = scene.ask(), scene.ask()
+    executor = ScriptedExecutor(cancel_the_next)
+    Worker(scene.runtime, executor).drain()
+    assert (executor.interrupts, len(executor.calls)) == ([], 1)
+    assert ended(scene.runtime, running.turn_key) == ("published", None)
+
+
+def test_a_stop_that_comes_before_the_executor_starts_keeps_the_model_from_running(scene):
+    @scene.runtime.after_commit
+    def stop_at_once(event):
+        if event.trigger == "start":
+            scene.conversation.stop(event.entity_id)
+
+    receipt, executor = scene.ask(), ScriptedExecutor()
+    Worker(scene.runtime, executor).drain()
+    assert executor.calls == []
+    assert ended(scene.runtime, receipt.turn_key) == ("failed", "stopped")
+
+
+def test_a_timeout_interrupts_a_hung_executor_and_the_queue_goes_on(scene):
+    hung, following = scene.ask(), scene.say()
+    executor = ScriptedExecutor(HANG)
+    Worker(scene.runtime, executor, turn_timeout=0.5).drain()
+    assert ended(scene.runtime, hung.turn_key) == ("failed", "executor_error")
+    assert "timed out after 0.5 seconds" in scene.runtime.turn(hung.turn_key).detail
+    assert ended(scene.runtime, following.key) == ("completed", None)
+
+
+def test_an_executor_that_ignores_its_interrupt_keeps_its_turn_but_not_its_place(runtime, deaf):
+    stuck = testing.scene(runtime, "a")
+    hung, behind, elsewhere = stuck.ask(), stuck.say(), testing.scene(runtime, "b").say()
+    Worker(runtime, deaf, concurrency=1, turn_timeout=0.5, grace=0.05).drain()
+    states = [runtime.turn(key).state for key in (hung.turn_key, behind.key, elsewhere.key)]
+    assert states == ["interrupting", "queued", "completed"]
+
+    deaf.release.set()
+    assert ended(runtime, hung.turn_key) == ("failed", "executor_error")
+    assert "Late" in runtime.turn(hung.turn_key).output
+    assert not runtime.recover()
+
+
+def test_a_forced_stop_frees_the_queue_without_waiting_for_the_executor(scene, deaf):
+    with Worker(scene.runtime, deaf, grace=60):
+        hung, behind = scene.ask(), scene.say()
+        deaf.wait_for_calls(1)
+        scene.conversation.stop(hung.turn_key, force=True)
+        assert ended(scene.runtime, behind.key) == ("completed", None)
+        deaf.release.set()
+        eventually(lambda: scene.runtime.turn(hung.turn_key).output)
+    assert scene.requester.read() == []
+    assert len(deaf.interrupts) == 1
+
+
+def test_a_hung_observe_times_out_and_does_not_hold_up_a_person(scene, deaf):
+    class Blind(ScriptedExecutor):
+        def observe(self, session_id):
+            deaf.release.wait()
+
+    human = scene.say()
+    Worker(scene.runtime, Blind(), turn_timeout=0.5).drain()
+    assert ended(scene.runtime, human.key) == ("completed", None)
+
+
+def test_shutdown_lets_a_running_turn_finish_and_starts_no_other(scene):
+    def take_a_moment(claim):
+        threading.Event().wait(0.5)
+        return answer(claim)
+
+    running, queued = scene.ask(), scene.ask()
+    executor = ScriptedExecutor(take_a_moment)
+    with Worker(scene.runtime, executor, grace=60):
+        executor.wait_for_calls(1)
+    states = [scene.runtime.turn(each.turn_key).state for each in (running, queued)]
+    assert states == ["published", "queued"]
+
+
+def test_shutdown_interrupts_a_turn_that_outlasts_the_grace(scene):
+    receipt, executor = scene.ask(), ScriptedExecutor(HANG)
+    with Worker(scene.runtime, executor, grace=0.3):
+        executor.wait_for_calls(1)
+    turn = scene.runtime.turn(receipt.turn_key)
+    assert (turn.state, turn.detail) == ("failed", "The worker was shut down.")
+
+
+def test_closing_the_runtime_under_a_worker_interrupts_its_executor(scene):
+    executor = ScriptedExecutor(HANG)
+    scene.ask()
+    worker = Worker(scene.runtime, executor).__enter__()
+    executor.wait_for_calls(1)
+    scene.runtime.close()
+    eventually(lambda: executor.interrupts)
+    with pytest.raises(UsageError, match="closed"):
+        worker.__exit__(None)
+
+
+HANGING_HOST = """
+import signal, sys
+from peerturn import Runtime, Worker
+from peerturn.testing import HANG, ScriptedExecutor
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+with Runtime(sys.argv[1]) as runtime:
+    Worker(runtime, ScriptedExecutor(HANG), grace=60).run()
+"""
+
+
+def test_ctrl_c_interrupts_the_running_turn_and_leaves_the_rest_queued(scene, path):
+    running, queued = scene.ask(), scene.ask()
+    with subprocess.Popen(
+        [sys.executable, "-c", HANGING_HOST, path], stderr=subprocess.PIPE
+    ) as host:
+        eventually(lambda: scene.runtime.turn(running.turn_key).state == "running")
+        host.send_signal(signal.SIGINT)
+        assert b"KeyboardInterrupt" in host.communicate(timeout=30)[1]
+    assert ended(scene.runtime, running.turn_key) == ("failed", "executor_error")
+    assert scene.runtime.turn(queued.turn_key).state == "queued"
