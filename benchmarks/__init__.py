@@ -1,0 +1,1 @@
+"""Timings. Each module is run as `python -m benchmarks.NAME`."""
