@@ -72,7 +72,7 @@ class Conversation:
                 else:
                     store.grants.move({grant: move}, now)
             assert grant is not None
-            return store.grants.of_source(source_id, self.session_id)[grant]
+            return store.grants.by_id(grant)
 
     def revoke(self, parent_request_id: str) -> Grant | None:
         """Revokes the source's grants to every identity that this conversation has had.

@@ -9,6 +9,9 @@ from peerturn.machines.parties import Identity
 class Executor(ABC):
     """Runs Turns. Its methods are called from several threads, one `run` per conversation."""
 
+    serves: str | None = None
+    """The `Identity.executor` of the conversations that it runs, or `None` for all of them."""
+
     @abstractmethod
     def run(self, claim: Claim) -> str:
         """Gives `claim.model_input` to the model, and returns its text. Raising fails the Turn."""
@@ -28,6 +31,9 @@ class Executor(ABC):
 
 class AsyncExecutor(ABC):
     """`Executor` for asyncio. Its methods run on the loop that the worker was started from."""
+
+    serves: str | None = None
+    """The `Identity.executor` of the conversations that it runs, or `None` for all of them."""
 
     @abstractmethod
     async def run(self, claim: Claim) -> str:

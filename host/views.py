@@ -1,6 +1,7 @@
 """The records that callers see, put together from the store. Nothing here writes."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from peerturn.machines import progress
 from peerturn.machines.answer import Conclusion
@@ -64,26 +65,24 @@ def result(store: Store, entry: Entry, last: Entry | None = None) -> Result:
     )
 
 
-def queue(store: Store, session_id: str) -> Queue:
-    head = store.entries.head(session_id)
-    return Queue(
-        head,
-        holder_lost=head is not None and head.held and store.holders.is_gone(head.holder),
-        has_room=store.settings.limits().queue_has_room(
-            store.entries.queued_peer_turns(session_id)
-        ),
-    )
-
-
-class Queues(dict[str, Queue]):
-    """Each conversation's queue, loaded once for a whole page of views."""
+class Queues:
+    """Works out requests' progress, loading each conversation's queue once for a whole page."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
         self._limits = store.settings.limits()
+        self._queues: dict[str, Queue] = {}
 
-    def __missing__(self, session_id: str) -> Queue:
-        return self.setdefault(session_id, queue(self._store, session_id))
+    def __getitem__(self, session_id: str) -> Queue:
+        if session_id not in self._queues:
+            entries, holders = self._store.entries, self._store.holders
+            head = entries.head(session_id)
+            self._queues[session_id] = Queue(
+                head,
+                holder_lost=head is not None and head.held and holders.is_gone(head.holder),
+                count_peer_turns=partial(entries.queued_peer_turns, session_id),
+            )
+        return self._queues[session_id]
 
     def progress(self, entry: Entry) -> Progress:
         if entry.result_state:

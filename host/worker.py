@@ -7,7 +7,8 @@ from typing import Self, TypeVar
 
 from peerturn.executor import AsyncExecutor, Executor
 from peerturn.machines.errors import UsageError
-from peerturn.machines.fields import ID, SECONDS, Whole, wrong_type
+from peerturn.machines.fields import ID, SECONDS, Omissible, Whole, wrong_type
+from peerturn.machines.parties import NAME
 from peerturn.runtime import Runtime
 from peerturn.working.calls import Calls, LoopCalls, ThreadCalls
 from peerturn.working.scheduler import Policy, Scheduler
@@ -21,6 +22,7 @@ class _Lifetime:
     def __init__(
         self,
         runtime: Runtime,
+        serves: str | None,
         sessions: Iterable[str] | None,
         concurrency: int,
         turn_timeout: float | None,
@@ -32,6 +34,7 @@ class _Lifetime:
             raise wrong_type("sessions", "a list of session ids", sessions)
         self._store = runtime._store
         self._policy = Policy(
+            Omissible(NAME).check("serves", serves),
             None if sessions is None else [ID.check("sessions", each) for each in sessions],
             Whole(1, 10_000).check("concurrency", concurrency),
             math.inf if turn_timeout is None else SECONDS.check("turn_timeout", turn_timeout),
@@ -84,7 +87,7 @@ class Worker:
         if not isinstance(executor, Executor):
             raise wrong_type("executor", "an Executor (AsyncWorker takes the async kind)", executor)
         self._executor = executor
-        self._life = _Lifetime(runtime, sessions, concurrency, turn_timeout, grace)
+        self._life = _Lifetime(runtime, executor.serves, sessions, concurrency, turn_timeout, grace)
 
     def drain(self) -> int:
         """Runs until nothing more can start, and returns how many Turns it ran."""
@@ -135,7 +138,7 @@ class AsyncWorker:
         if not isinstance(executor, AsyncExecutor):
             raise wrong_type("executor", "an AsyncExecutor (Worker takes the plain kind)", executor)
         self._executor = executor
-        self._life = _Lifetime(runtime, sessions, concurrency, turn_timeout, grace)
+        self._life = _Lifetime(runtime, executor.serves, sessions, concurrency, turn_timeout, grace)
 
     async def drain(self) -> int:
         """Runs until nothing more can start, and returns how many Turns it ran."""

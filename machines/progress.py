@@ -1,5 +1,6 @@
 """Where a request stands, why it is not moving, and who can do what about it."""
 
+from collections.abc import Callable
 from enum import StrEnum
 
 from attrs import frozen
@@ -120,7 +121,8 @@ class Queue:
     head: Entry | None
     """The held Turn, or else the first queued one."""
     holder_lost: bool
-    has_room: bool
+    count_peer_turns: Callable[[], int]
+    """Asked only for a pending revision, since it takes as long as the queue is."""
 
 
 _REMEDIES = {
@@ -177,7 +179,7 @@ def _if_eligible(entry: Entry, queue: Queue, limits: Limits) -> Progress:
     if entry.turn_state is TurnState.FAILED:
         action = Action.REVISE if limits.may_follow(entry.revision) else Action.ASK_AGAIN
         return Progress(Blocker.TURN_FAILED, (action,))
-    if entry.pending and queue.has_room:
+    if entry.pending and limits.queue_has_room(queue.count_peer_turns()):
         return Progress(Blocker.NOT_ADMITTED, (Action.RETRY,))
     if entry.pending:
         return Progress(Blocker.QUEUE_FULL, (*_to_advance(queue), Action.RETRY))

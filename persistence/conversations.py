@@ -64,6 +64,11 @@ class Conversations:
         )
         return identity
 
+    def uses(self, session_id: str, executor: str | None) -> bool:
+        """Whether the conversation has this executor. `None` stands for any."""
+        sql = "SELECT executor FROM peerturn_conversations WHERE session_id = ?"
+        return executor is None or executor == self._db.value(sql, (session_id,))
+
     def recipient(self, address: int) -> Recipient:
         row = self._db.row(
             "SELECT binding_id, session_id, identity_sha256 FROM peerturn_addresses WHERE id = ?",

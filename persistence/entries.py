@@ -78,6 +78,7 @@ SELECT c.session_id, c.unavailable, c.address,
 FROM hop CROSS JOIN peerturn_conversations c USING (session_id)
 WHERE c.connected AND c.session_id > ?1 AND (?2 IS NULL OR c.session_id <= ?2)
   AND (?3 IS NULL OR c.session_id IN (SELECT value FROM json_each(?3)))
+  AND c.executor = coalesce(?5, c.executor)
   AND NOT EXISTS (SELECT 1 FROM peerturn_entries WHERE lane = 'held' AND session_id = c.session_id)
 LIMIT ?4"""
 _NEWEST = 2**62
@@ -134,14 +135,19 @@ class Entries:
         return self._one(_BEHIND, entry.session_id, entry.position)
 
     def waiting_conversations(
-        self, after: str, through: str | None, among: Sequence[str] | None, limit: int
+        self,
+        after: str,
+        through: str | None,
+        executor: str | None,
+        among: Sequence[str] | None,
+        limit: int,
     ) -> list[tuple[str, object]]:
         """Connected conversations with a Turn queued and none held, by session id.
 
         Each comes with a mark that changes when its queue or its availability does.
         """
         named = None if among is None else json.dumps(among)
-        rows = self._db.rows(_WAITING, (after, through, named, limit))
+        rows = self._db.rows(_WAITING, (after, through, named, limit, executor))
         return [(row[0], row[1:]) for row in rows]
 
     def queued_peer_turns(self, session_id: str) -> int:

@@ -73,6 +73,11 @@ class Grants:
         row = self._db.row(sql, (source, address))
         return (row[0], _state(row[1]), row[2]) if row else (None, None, None)
 
+    def by_id(self, grant: int) -> Grant:
+        for row in self._db.rows(f"{_SELECT} WHERE g.id = ?", (grant,)):
+            return _grant(row)
+        raise damaged(f"{grant_id(grant)} cannot be read")
+
     def of_source(self, source: int, session_id: str | None = None) -> dict[int, Grant]:
         """A source's grants to every conversation, or to every identity of one. Oldest first."""
         rows = self._db.rows(

@@ -49,7 +49,7 @@ def instructions_per_call(scene):
     measure("cancel", scene.cancel, scene.ask())
     human = measure("submit", scene.say)
     measure("agenda", requester.agenda)
-    measure("waiting", runtime._store.entries.waiting_conversations, "", None, None, 4)
+    measure("waiting", runtime._store.entries.waiting_conversations, "", None, None, None, 4)
     claim = measure("claim", conversation.claim)
     measure("should_stop", claim.should_stop)
     measure("save_output", claim.save_output, answer(claim))

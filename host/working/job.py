@@ -40,13 +40,16 @@ Step = Observe | Run | Write
 Script = Generator[Step, Any, Turn | None]
 
 
-def serve(store: Store, session_id: str, may_start: Callable[[], bool]) -> Script:
+def serve(
+    store: Store, session_id: str, executor: str | None, may_start: Callable[[], bool]
+) -> Script:
     """Runs a conversation's next Turn and returns it as it ended, or `None` if none can start."""
     identity, failure = yield from _observe(session_id)
 
     def start() -> execution.Started | None:
         _record(store, session_id, identity)
-        if not may_start():
+        # The conversation may have changed hands since it was offered.
+        if not may_start() or not store.conversations.uses(session_id, executor):
             return None
         # Unverified, a peer's input waits. A person's needs no check, and must not wait for it.
         return execution.start_next(store, session_id, humans_only=failure is not None)

@@ -11,8 +11,9 @@ _REST_SECONDS = 1.0
 class Rota:
     """Offers conversations in a circle, one Turn each, so that a busy one starves no other."""
 
-    def __init__(self, store: Store, sessions: Sequence[str] | None) -> None:
+    def __init__(self, store: Store, executor: str | None, sessions: Sequence[str] | None) -> None:
         self._store = store
+        self._executor = executor
         self._sessions = sessions
         self._last = ""
         self._resting: dict[str, tuple[object, float]] = {}
@@ -23,7 +24,7 @@ class Rota:
         enough = count + len(busy) + len(self._resting)
         for after, through in ((self._last, None), ("", self._last)):
             for session_id, mark in self._store.entries.waiting_conversations(
-                after, through, self._sessions, enough
+                after, through, self._executor, self._sessions, enough
             ):
                 if session_id not in busy and self._resting.get(session_id, (None,))[0] != mark:
                     taken[session_id] = mark

@@ -28,6 +28,7 @@ logger = logging.getLogger("peerturn")
 
 @frozen
 class Policy:
+    serves: str | None
     sessions: Sequence[str] | None
     concurrency: int
     turn_timeout: float
@@ -58,7 +59,7 @@ class Scheduler:
         self._store = store
         self._calls = calls
         self._policy = policy
-        self._rota = Rota(store, policy.sessions)
+        self._rota = Rota(store, policy.serves, policy.sessions)
         self._inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._jobs: list[_Job] = []
         self._drains: list[Future[int]] = []
@@ -148,7 +149,11 @@ class Scheduler:
         if free <= 0 or not self._may_start():
             return []
         jobs = [
-            _Job(session_id, mark, serve(self._store, session_id, self._may_start))
+            _Job(
+                session_id,
+                mark,
+                serve(self._store, session_id, self._policy.serves, self._may_start),
+            )
             for session_id, mark in self._rota.take(free, busy).items()
         ]
         self._jobs += jobs

@@ -85,6 +85,16 @@ def test_the_pool_is_filled_and_never_exceeded(runtime):
     assert held == [3] * 9
 
 
+def test_an_executor_that_says_what_it_serves_leaves_other_executors_turns_alone(path):
+    with Runtime(path, executors=["codex", "other"]) as runtime:
+        mine = testing.scene(runtime).say()
+        theirs = runtime.connect("b", testing.identity(executor="other")).submit("Hi", key="k")
+        executor = ScriptedExecutor()
+        executor.serves = "codex"
+        Worker(runtime, executor).drain()
+        assert (keys(executor), runtime.turn(theirs.key).state) == ([mine.key], "queued")
+
+
 def test_a_worker_serves_only_the_sessions_named(runtime):
     mine, theirs = testing.scene(runtime, "mine").say(), testing.scene(runtime, "theirs").say()
     executor = ScriptedExecutor()
