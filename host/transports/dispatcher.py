@@ -1,0 +1,93 @@
+"""One operation in, one reply out. Every entry point ends here, so they cannot disagree."""
+
+from typing import Any
+
+from peerturn.machines import parameters
+from peerturn.machines.errors import PeerturnError
+from peerturn.machines.parameters import (
+    Agenda,
+    Cancel,
+    Consume,
+    Control,
+    Discover,
+    Read,
+    Request,
+    Revise,
+)
+from peerturn.requester import Requester
+from peerturn.transports import replies
+from peerturn.transports.replies import Reply
+
+
+def dispatch(requester: Requester, operation: str, given: object) -> Reply:
+    """Runs an operation on its JSON parameters. A refusal is a reply, not an exception."""
+    try:
+        return _run(requester, parameters.parse(operation, given))
+    except PeerturnError as error:
+        return replies.failure(error)
+
+
+def call(
+    runtime_id: str, requester: Requester, operation: str, given: object, chat_url: str | None
+) -> Reply:
+    """`dispatch`, in this process or else in the local host at `chat_url`."""
+    if chat_url is None:
+        return dispatch(requester, operation, given)
+    from peerturn.transports import http_client  # Late, since `http.client` is slow to import.
+
+    return http_client.post(chat_url, runtime_id, requester.ref, operation, given)
+
+
+def _run(requester: Requester, asked: object) -> Reply:
+    match asked:
+        case Discover(parent_request_id):
+            return replies.discover(requester.discover(parent_request_id))
+        case Request(parent_request_id, recipient, operation_id, brief):
+            receipt = requester.request(parent_request_id, recipient, operation_id, brief)
+            return replies.request(receipt, recipient)
+        case Control():
+            return _control(requester, asked)
+        case Read(cursor, request_id, limit):
+            results = requester.read(request_id=request_id, after=cursor, **_given(limit=limit))
+            has_more = bool(results) and requester.has_results(
+                request_id=request_id, after=results[-1].cursor
+            )
+            return replies.read(results, has_more=has_more)
+        case Consume(request_id, result_key):
+            return replies.consume(requester.consume(request_id, **_given(result_key=result_key)))
+        case Agenda(limit):
+            return replies.agenda(requester.agenda(**_given(limit=limit)))
+        case _:
+            return replies.sources(requester.sources())
+
+
+def _control(requester: Requester, control: Control) -> Reply:
+    view = requester.inspect(control.request_id)
+    control.require_recipient(view.recipient)
+    match control.parameters:
+        case Revise(operation_id, revision, digest, brief, reason):
+            receipt = requester.revise(
+                view.request_id,
+                operation_id,
+                expected_revision=revision,
+                expected_digest=digest,
+                brief=brief,
+                reason=reason,
+            )
+        case Cancel(operation_id, revision, digest, reason):
+            receipt = requester.cancel(
+                view.request_id,
+                operation_id,
+                expected_revision=revision,
+                expected_digest=digest,
+                reason=reason,
+            )
+        case _:
+            return replies.control(view)
+    changed = requester.inspect(view.request_id)
+    return replies.control(changed, replayed=receipt.replayed, stopped=receipt.stopped_turn)
+
+
+def _given(**arguments: object) -> dict[str, Any]:
+    """Leaves out what the caller left out, so that the library's defaults are the only ones."""
+    return {name: value for name, value in arguments.items() if value is not None}
