@@ -1,0 +1,1 @@
+"""Ready-made executors: `peerturn.executors.command` and `peerturn.executors.codex`."""

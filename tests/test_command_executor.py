@@ -1,0 +1,137 @@
+import json
+import os
+
+import pytest
+
+from peerturn import InvalidInput, Worker
+from peerturn.executors.command import CommandExecutor
+from support.programs import AGENT, FAMILY, alive, family, scene_in, until
+
+
+@pytest.fixture
+def scene(runtime, tmp_path):
+    return scene_in(runtime, tmp_path)
+
+
+def human_turn(scene, command, text="Hello", **options):
+    key = scene.say(text).key
+    Worker(scene.runtime, CommandExecutor(command, **options)).drain()
+    return scene.runtime.turn(key)
+
+
+def test_a_peer_turn_gets_its_input_its_schema_and_its_project(scene, tmp_path):
+    receipt = scene.ask("Review the retry policy")
+    command = [*AGENT, "--resume", "{thread}", "--schema={schema}", '{"a": "{other}"}']
+    Worker(scene.runtime, CommandExecutor(command)).drain()
+    seen = json.loads(scene.requester.read()[0].text)
+    schema = seen["env"]["PEERTURN_SCHEMA"]
+    assert "Review the retry policy" in seen["input"]
+    assert seen["arguments"] == [
+        "--resume",
+        "thread-of-session-1",
+        f"--schema={schema}",
+        '{"a": "{other}"}',
+    ]
+    assert seen["env"]["PEERTURN_TURN"] == receipt.turn_key
+    assert seen["cwd"] == str(tmp_path.resolve())
+    assert not os.path.exists(schema)
+
+
+def test_a_human_turn_has_no_schema_even_if_the_worker_inherited_one(scene, monkeypatch):
+    monkeypatch.setenv("PEERTURN_SCHEMA", "stale.json")
+    seen = json.loads(human_turn(scene, [*AGENT, "--schema={schema}", "{session}"]).output)
+    assert (seen["arguments"], seen["env"]["PEERTURN_SCHEMA"]) == (["session-1"], "")
+
+
+def test_text_stays_text_in_the_input_and_the_arguments(runtime, tmp_path):
+    text = "$(touch made); `touch made` {project} \\1 协作\r\n"
+    scene = scene_in(runtime, tmp_path, native_thread=text)
+    seen = json.loads(human_turn(scene, [*AGENT, "{thread}"], text).output)
+    assert (seen["input"], seen["arguments"]) == (text, [text])
+    assert not (tmp_path / "made").exists()
+
+
+def test_a_thread_id_never_becomes_an_option(runtime, tmp_path):
+    turn = human_turn(scene_in(runtime, tmp_path, native_thread="--all"), [*AGENT, "{thread}"])
+    assert (turn.state, "read as an option" in turn.detail) == ("failed", True)
+
+
+def test_cwd_and_env_can_be_given(scene, tmp_path):
+    (other := tmp_path / "other").mkdir()
+    seen = json.loads(human_turn(scene, AGENT, cwd=other, env={"PEERTURN_MINE": "1"}).output)
+    assert (seen["cwd"], seen["env"]["PEERTURN_MINE"]) == (str(other.resolve()), "1")
+
+
+def test_a_missing_project_fails_the_turn_instead_of_running_elsewhere(runtime, tmp_path):
+    turn = human_turn(scene_in(runtime, tmp_path / "gone"), AGENT)
+    assert (turn.state, "not a folder" in turn.detail) == ("failed", True)
+
+
+def test_a_program_need_not_read_a_large_input(scene):
+    assert human_turn(scene, ["echo", "done"], "x" * 1_000_000).output == "done"
+
+
+def test_a_byte_order_mark_is_dropped_and_bad_bytes_are_kept_as_escapes(scene):
+    assert human_turn(scene, ["printf", r"\357\273\277a\377\r\n"]).output == r"a\xff"
+
+
+def test_a_failure_gives_the_requester_its_status_and_only_the_log_its_stderr(scene, caplog):
+    receipt = scene.ask()
+    Worker(scene.runtime, CommandExecutor(["sh", "-c", "echo private >&2; exit 3"])).drain()
+    turn = scene.requester.inspect(receipt.request_id).turn
+    assert (turn.state, turn.cause) == ("failed", "executor_error")
+    assert "status 3" in turn.detail
+    assert "private" not in turn.detail
+    assert "private" in caplog.text
+
+
+def test_endless_output_is_cut_off(scene):
+    assert "more than 1,000 bytes" in human_turn(scene, ["yes"], max_bytes=1000).detail
+
+
+@pytest.mark.parametrize("prelude", ["", "trap '' TERM; "], ids=["obeys", "ignores-sigterm"])
+def test_a_cancel_ends_the_whole_process_group(scene, tmp_path, prelude):
+    receipt = scene.ask()
+    with Worker(scene.runtime, CommandExecutor(["sh", "-c", prelude + FAMILY], grace=0.1)):
+        pids = family(tmp_path)
+        assert len(alive(pids)) == 2
+        scene.cancel(receipt)
+        until(lambda: scene.runtime.turn(receipt.turn_key).state == "cancelled")
+    until(lambda: not alive(pids))
+
+
+def test_an_interrupted_program_may_clean_up(scene, tmp_path):
+    key = scene.say().key
+    script = f"trap 'echo > cleaned; exit' TERM; {FAMILY}"
+    with Worker(scene.runtime, CommandExecutor(["sh", "-c", script], grace=60)):
+        family(tmp_path)
+        scene.conversation.stop(key)
+    assert (tmp_path / "cleaned").exists()
+
+
+def test_a_child_left_behind_neither_holds_up_the_turn_nor_outlives_it(scene):
+    pid = human_turn(scene, ["sh", "-c", "sleep 600 & echo $!"]).output
+    until(lambda: not alive([pid]))
+
+
+def test_a_turn_that_is_already_stopped_starts_no_program(scene, tmp_path):
+    key = scene.say().key
+    with scene.conversation.claim() as claim:
+        scene.conversation.stop(key)
+        with pytest.raises(InterruptedError):
+            CommandExecutor(["touch", "ran"]).run(claim)
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("command", "complaint"),
+    [
+        ("cat -u", "must be a list"),
+        ([], "is empty"),
+        (["cat -u"], "each argument separately"),
+        (["cat", "--schema", "{schema}"], "--schema={schema}"),
+    ],
+)
+def test_a_command_that_cannot_work_is_refused_before_any_turn(command, complaint):
+    with pytest.raises(InvalidInput, match=complaint):
+        CommandExecutor(command)
