@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Self
 
-from peerturn import execution
+from peerturn import execution, lookups, views
 from peerturn.machines import answer, turns
 from peerturn.machines.errors import Busy, StoreError
 from peerturn.machines.fields import wrong_type
@@ -27,7 +27,7 @@ class Claim:
         self._store = store
         self._started = entry
         self._identity = started.identity
-        self._turn: Turn | None = None
+        self._turn: Turn | None = Turn.of(entry)
         self._unsaved: str | None = None
         self.session_id = entry.session_id
         self.request_id = entry.request_id if entry.is_peer else None
@@ -39,7 +39,10 @@ class Claim:
     @property
     def turn(self) -> Turn:
         """The Turn as this claim's last call left it. `Runtime.turn` gives it as it is now."""
-        return self._turn or Turn.of(self._started)
+        if self._turn is None:  # That call did not say.
+            with self._store.reading:
+                self._turn = views.turn(self._store, lookups.turn(self._store, self._started.key))
+        return self._turn
 
     @property
     def identity(self) -> Identity:
@@ -87,6 +90,7 @@ class Claim:
             return
         reason = execution.describe(error) if error else "The claim was left without an answer."
         execution.leave(self._store, self._started.key, reason, self._unsaved)
+        self._turn = None
         # If the store is what failed, the next `claim`, `recover` or `close` tries again.
         if not isinstance(error, Busy | StoreError):
             execution.retry_unsettled(self._store)
@@ -110,5 +114,6 @@ class Claim:
 
     def _write(self, call: str, write: Callable[[Store, str], Turn]) -> Turn:
         self._store.writing.refuse_inside(call)
+        self._turn = None
         self._turn = write(self._store, self._started.key)
         return self._turn

@@ -7,7 +7,7 @@ from peerturn import directory, execution, lookups, views
 from peerturn.claim import Claim
 from peerturn.machines import grants, keys, turns
 from peerturn.machines.entry import Entry
-from peerturn.machines.fields import FLAG, HUMAN_INPUT, KEY, PAGE_SIZE, SECONDS
+from peerturn.machines.fields import FLAG, HUMAN_INPUT, ID, KEY, PAGE_SIZE, SECONDS
 from peerturn.machines.parties import Identity, Recipient, Unavailable, require_identity
 from peerturn.machines.records import Grant, RequestView, Source, TranscriptEntry, Turn
 from peerturn.persistence.conversations import ConversationRow
@@ -140,7 +140,7 @@ class Conversation:
         """A page of requests, newest first. `before` is the previous page's last request id."""
         store = self._store
         with store.reading:
-            edge = None if before is None else lookups.request(store, before)[0]
+            edge = None if before is None else lookups.request(store, ID.check("before", before))[0]
             page = store.entries.first_revisions(
                 self.session_id, edge, PAGE_SIZE.check("limit", limit)
             )
@@ -167,7 +167,11 @@ class Conversation:
             return lookups.conversation(self._store, self.session_id)
 
     def _turns(self, limit: int, before: str | None) -> list[Entry]:
-        edge = None if before is None else lookups.turn(self._store, before, self.session_id)
+        edge = (
+            None
+            if before is None
+            else lookups.turn(self._store, KEY.check("before", before), self.session_id)
+        )
         return self._store.entries.turns(self.session_id, edge, PAGE_SIZE.check("limit", limit))
 
     def _check_claim(self, wait: float, turn_key: str | None) -> None:

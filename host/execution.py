@@ -4,7 +4,6 @@ Each function is one level of a transaction. Alone it commits; a worker puts sev
 """
 
 import logging
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
@@ -12,9 +11,9 @@ from typing import NamedTuple
 from peerturn import lookups, views
 from peerturn.machines import turns
 from peerturn.machines.answer import Output, model_input
-from peerturn.machines.entry import Entry, Lane
+from peerturn.machines.entry import Entry
 from peerturn.machines.errors import Busy, OperationConflict, PeerturnError, StoreError
-from peerturn.machines.records import Recovery, Result, Turn
+from peerturn.machines.records import Turn
 from peerturn.machines.tables import Cause
 from peerturn.persistence.store import Store
 
@@ -33,20 +32,38 @@ class Started(NamedTuple):
 def start_next(
     store: Store, session_id: str, turn_key: str | None = None, *, humans_only: bool = False
 ) -> Started | None:
-    with store.writing as now:
+    started = None
+    try:
+        with store.writing as now:
+            started = _start_next(store, session_id, turn_key, humans_only, now)
+    except (KeyboardInterrupt, SystemExit):
+        # If that came after the commit, the Turn is held and nobody will get its claim.
+        if started and not store.writing.is_open_here:
+            with store.reading:
+                committed = lookups.held_once(store, started.entry.key)
+            if (committed.holder, committed.started_at) == (started.entry.holder, now):
+                leave(store, committed.key, "It was interrupted before the model ran.", None)
+                retry_unsettled(store)
+        raise
+    return started
+
+
+def _start_next(
+    store: Store, session_id: str, turn_key: str | None, humans_only: bool, now: float
+) -> Started | None:
+    head = store.entries.head(session_id)
+    if head and head.held and store.holders.is_gone(head.holder):
+        settle_lost(store, head.key)
         head = store.entries.head(session_id)
-        if head and head.held and store.holders.is_gone(head.holder):
-            _settle_lost(store, head)
-            head = store.entries.head(session_id)
-        identity = store.conversations.connected_identity(session_id)
-        if head is None or head.held or identity is None:
-            return None
-        entry = _first_eligible(store, head, humans_only, now)
-        if entry is None or turn_key not in (None, entry.key):
-            return None
-        turns.start(entry, store.holders.own(), now)
-        store.entries.save(entry, now)
-        return Started(entry, identity, _model_input(store, entry))
+    identity = store.conversations.connected_identity(session_id)
+    if head is None or head.held or identity is None:
+        return None
+    entry = _first_eligible(store, head, humans_only, now)
+    if entry is None or turn_key not in (None, entry.key):
+        return None
+    turns.start(entry, store.holders.own(), now)
+    store.entries.save(entry, now)
+    return Started(entry, identity, _model_input(store, entry))
 
 
 def _model_input(store: Store, entry: Entry) -> str:
@@ -130,8 +147,8 @@ def settle(store: Store, key: str, cause: Cause, detail: str) -> Turn:
         return fail(store, key, cause, detail)
 
 
-def _settle_lost(store: Store, entry: Entry) -> Turn:
-    return settle(store, entry.key, Cause.HOLDER_LOST, _HOLDER_LOST)
+def settle_lost(store: Store, key: str) -> Turn:
+    return settle(store, key, Cause.HOLDER_LOST, _HOLDER_LOST)
 
 
 def leave(store: Store, key: str, reason: str, unsaved: str | None) -> None:
@@ -165,48 +182,6 @@ def retry_unsettled(store: Store) -> None:
             logger.warning("A Turn is still held. %s", error)
         except PeerturnError as error:
             logger.info("A Turn that was left is no longer this runtime's to settle. %s", error)
-
-
-def recover(store: Store, *, owed: bool = True) -> Recovery:
-    """Without `owed` it stops early unless a holder is lost, since nothing else has changed."""
-    retry_unsettled(store)
-    # Usually there is nothing to do, and finding that out should not hold up a writer.
-    with store.reading:
-        if not any(_lost(store)) and not (owed and any(_publishable(store))):
-            return Recovery()
-    published: list[Result] = []
-    errors: list[str] = []
-    with store.writing:
-        lost = list(_lost(store))
-        settled = [_settle_lost(store, entry) for entry in lost]
-        for turn in settled:
-            if (entry := lookups.held_once(store, turn.key)).result_state:
-                published.append(views.result(store, entry))
-        for entry in list(_publishable(store)):
-            try:
-                published.append(_publish_owed(store, entry))
-            except Exception as error:
-                logger.warning("The result of Turn %s is still owed", entry.key, exc_info=True)
-                errors.append(f"{entry.key}: {describe(error)}")
-    return Recovery(tuple(settled), tuple(published), tuple(errors))
-
-
-def _lost(store: Store) -> Iterator[Entry]:
-    held = store.entries.all_in_lane(Lane.HELD)
-    gone = set(filter(store.holders.is_gone, {entry.holder for entry in held}))
-    return (entry for entry in held if entry.holder in gone)
-
-
-def _publishable(store: Store) -> Iterator[Entry]:
-    owed = store.entries.all_in_lane(Lane.OWED)
-    return (entry for entry in owed if turns.may_recover(entry, store.grants.facts(entry)))
-
-
-def _publish_owed(store: Store, entry: Entry) -> Result:
-    with store.writing as now:
-        turns.recover(entry, store.grants.facts(entry), now)
-        store.entries.save(entry, now)
-        return views.result(store, entry)
 
 
 def describe(error: BaseException) -> str:

@@ -46,8 +46,11 @@ def _finished(store: Store, rows: list[Row], before: float) -> Iterator[list[Ent
             continue
         work = store.entries.of_request(entry.request_id) if entry.superseded else [entry]
         if all(each.finished for each in work):
-            changed = store.upkeep.last_change(work)
-            if changed is not None and changed < before:
+            last_event = max(each.last_event for each in work)
+            if work[-1].abandoned:  # It finished when its source closed and its grant lapsed.
+                last_event = max(last_event, store.grants.find(entry.source, entry.address)[2] or 0)
+            finished_at = store.journal.time_of(last_event)
+            if finished_at is not None and finished_at < before:
                 yield work
 
 

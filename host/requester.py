@@ -155,7 +155,7 @@ class Requester:
         ID.check("result_key", result_key)
         store = self._store
         with store.writing as now:
-            entries = self._routed(request_id)
+            entries = lookups.request(store, request_id, self._id)
             entry = requests.consume(entries, result_key)
             store.entries.save(entry, now)
             return views.result(store, entry, entries[-1])

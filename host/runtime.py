@@ -10,7 +10,7 @@ from inspect import iscoroutinefunction
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
 
-from peerturn import directory, execution, lookups, pruning, verifying, views
+from peerturn import directory, execution, lookups, pruning, recovering, verifying, views
 from peerturn.conversation import Conversation
 from peerturn.machines import parties
 from peerturn.machines.errors import InvalidInput, NotFound, Pruned
@@ -233,7 +233,7 @@ class Runtime:
 
     def recover(self) -> Recovery:
         """Settles Turns whose holder is gone, and publishes owed results. It starts no model."""
-        return execution.recover(self._store)
+        return recovering.recover(self._store)
 
     def verify(self) -> list[Problem]:
         """Checks the rows against the journal, the digests, the routes and SQLite's integrity."""

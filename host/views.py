@@ -37,7 +37,7 @@ def receipt(entry: Entry, *, replayed: bool, stopped: Entry | None = None) -> Re
         replayed,
         entry.turn_state,
         entry.result_key if entry.recovered else None,
-        Turn.of(stopped) if stopped else None,
+        Turn.for_requester(stopped) if stopped else None,
     )
 
 
@@ -127,7 +127,7 @@ def _revision(store: Store, entry: Entry, last: Entry, *, outputs: bool) -> Revi
     sent = store.texts.input(entry)
     its_turn = None
     if entry.turn_state:
-        its_turn = turn(store, entry) if outputs else Turn.of(entry)
+        its_turn = turn(store, entry) if outputs else Turn.for_requester(entry)
     return Revision(
         revision=entry.revision,
         digest=entry.digest,

@@ -26,8 +26,13 @@ _converter = cattrs.Converter(
     forbid_extra_keys=True, prefer_attrib_converters=True, detailed_validation=False
 )
 
+
+def _as_object(value: Any) -> dict[str, Any]:
+    return unstructure(value) if attrs.has(type(value)) else dict(value)
+
+
 dumps: Callable[[object], str] = json.JSONEncoder(
-    ensure_ascii=False, separators=(",", ":"), check_circular=False, default=dict
+    ensure_ascii=False, separators=(",", ":"), check_circular=False, default=_as_object
 ).encode
 """Compact JSON. Records unstructure with their keys in one order, which makes theirs canonical."""
 

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from peerturn.machines.answer import Decision
 from peerturn.machines.brief import Brief
@@ -10,6 +10,8 @@ from peerturn.machines.entry import Entry
 from peerturn.machines.parties import Recipient, RequesterRef
 from peerturn.machines.progress import Action, Blocker, Stage
 from peerturn.machines.tables import Cause, GrantState, ResultState, RevisionState, TurnState
+
+_PRIVATE_CAUSES = (Cause.EXECUTOR_ERROR, Cause.INVALID_ANSWER, Cause.RESULT_WRITE_FAILED)
 
 
 class Origin(StrEnum):
@@ -92,6 +94,12 @@ class Turn:
             entry.started_at,
             entry.ended_at,
         )
+
+    @classmethod
+    def for_requester(cls, entry: Entry) -> "Turn":
+        """Without its output, or a detail that could quote the model, the executor or the host."""
+        turn = cls.of(entry)
+        return evolve(turn, detail=None) if entry.cause in _PRIVATE_CAUSES else turn
 
 
 @frozen

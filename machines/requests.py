@@ -129,7 +129,9 @@ def read(entry: Entry) -> None:
 def consume(request: Sequence[Entry], result_key: str) -> Entry:
     for entry in request:
         if entry.result_state and entry.result_key == result_key:
+            require_route([entry])  # Its own alone, since that is what let it be read.
             if entry.result_state is not ResultState.CONSUMED:
                 entry.move_result("consume")
             return entry
+    require_route(request)
     raise NotFound(f"The request has no result {result_key}. Read its results, and use their keys.")

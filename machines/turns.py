@@ -116,6 +116,8 @@ def stop(entry: Entry, *, force: bool, now: float) -> None:
     """The owner stops a Turn: their own is cancelled, and a peer's fails for good."""
     cause = Cause.STOPPED if entry.is_peer else None
     _halt(entry, cause, "The owner stopped it.", now)
+    if entry.owed:  # It has failed already, and now its output is never to be recovered.
+        entry.recoverable = False
     if force:
         _confirm_stop(entry, now)
 

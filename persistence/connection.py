@@ -20,7 +20,10 @@ MEMORY = ":memory:"
 
 Row = tuple[Any, ...]
 
-_creating = threading.Lock()
+creating = threading.RLock()
+
+# SQLite goes on writing to a file that has lost its name, so a writer looks this often.
+_FILE_CHECK_SECONDS = 0.05
 
 _RESTORE = "Run `peerturn verify`, and restore the store from a backup."
 _REMEDIES = {
@@ -52,6 +55,8 @@ class Connection:
             )
         except sqlite3.Error as error:
             raise self.explain(error) from error
+        self._file = self._identify_file()
+        self._file_checked_at = time.monotonic()
         self._cursor = self.raw.cursor()
         self._execute = self._cursor.execute
 
@@ -66,6 +71,24 @@ class Connection:
                 "Check the path, or connect a conversation to create one."
             )
         return f"{self.path.as_uri()}?mode={'ro' if self.readonly else 'rw'}"
+
+    def _identify_file(self) -> tuple[int, int] | None:
+        try:
+            status = os.stat(self.path) if self.path else None
+        except OSError:
+            return None
+        return (status.st_dev, status.st_ino) if status else None
+
+    def require_empty(self) -> None:
+        """SQLite takes a file of one byte for an empty database, and would overwrite it."""
+        if self.path and self.path.stat().st_size == 1:
+            raise StoreError(f"{self.path} is not a database. {_REMEDIES[sqlite3.SQLITE_NOTADB]}")
+
+    def require_transaction(self) -> None:
+        if not self.raw.in_transaction:
+            raise StoreError(
+                "An earlier error made SQLite roll the whole transaction back. Retry all of it."
+            )
 
     def rows(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
         try:
@@ -96,6 +119,10 @@ class Connection:
     def try_to_begin_writing(self) -> bool:
         if self.readonly:
             raise UsageError("This runtime is read-only. Open it without readonly to write.")
+        if (now := time.monotonic()) > self._file_checked_at + _FILE_CHECK_SECONDS:
+            if self._identify_file() != self._file:
+                raise StoreError(f"The store {self.path} was deleted or replaced. Open it again.")
+            self._file_checked_at = now
         # The comment keeps a host's statement from reusing ours, which `_authorize` has passed.
         try:
             self._execute("BEGIN IMMEDIATE -- peerturn")
@@ -157,6 +184,7 @@ class Connection:
     @contextmanager
     def lend(self) -> Iterator["sqlite_utils.Database"]:
         """The database, for a host's own SQL, which may not end the open transaction."""
+        self.require_transaction()
         database = self.database
         self._guests += 1
         try:
@@ -188,7 +216,7 @@ def _create_privately(path: Path) -> None:
     # Closing a file that SQLite has open in this process would drop SQLite's locks on it. So the
     # file is opened only if it is new, and no other thread connects until it is closed again.
     try:
-        with _creating, suppress(FileExistsError):
+        with creating, suppress(FileExistsError):
             os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
     except OSError as error:
         raise StoreError(

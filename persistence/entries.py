@@ -123,8 +123,10 @@ class Entries:
     def in_lane(self, lane: Lane, session_id: str, limit: int = -1) -> list[Entry]:
         return self.select(_LANE, (lane, session_id, limit))
 
-    def all_in_lane(self, lane: Lane) -> list[Entry]:
-        return self.select(f"{SELECT} WHERE lane = ? ORDER BY session_id, {PLACE}", (lane,))
+    def keys_in_lane(self, lane: Lane) -> list[str]:
+        """Across all conversations. Keys, so that one unreadable entry hides no other."""
+        sql = f"SELECT key FROM peerturn_entries WHERE lane = ? ORDER BY session_id, {PLACE}"
+        return [key for (key,) in self._db.rows(sql, (lane,))]
 
     def head(self, session_id: str) -> Entry | None:
         """A conversation's held Turn, or else its first queued one."""

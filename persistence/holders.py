@@ -7,6 +7,7 @@ frees it when the process dies and never before, so there is no lease to outlive
 import os
 import re
 import secrets
+import sys
 from contextlib import suppress
 from io import FileIO
 from pathlib import Path
@@ -22,20 +23,20 @@ class Holders:
 
     def own(self) -> str:
         """This runtime's name as a holder. Call it under the write lock, as `sweep` is."""
-        if self._own is None:
-            name = secrets.token_hex(8)
-            if self._store:
-                self.sweep()
-                self._hold(self._path(name))
-            self._own = name
-        return self._own
+        name = self._own or secrets.token_hex(8)
+        if self._store and not (self._file and os.fstat(self._file.fileno()).st_nlink):
+            self.disown()  # Someone has deleted the file, if there was one.
+            self.sweep()
+            self._hold(self._path(name), self._store)
+        self._own = name
+        return name
 
     def is_gone(self, holder: str | None) -> bool:
         if holder == self._own:
             return False
         try:
             with FileIO(self._path(holder)) as file:
-                return _try_to_lock(file)
+                return _is_free(file)
         except FileNotFoundError:
             return True
         except OSError as error:
@@ -46,10 +47,12 @@ class Holders:
         if self._store is None:
             return
         pattern = re.compile(re.escape(self._path("").name) + "([0-9a-f]{16})")
-        with suppress(OSError):  # Only tidiness depends on it.
-            for name in os.listdir(self._store.parent):
-                if (match := pattern.fullmatch(name)) and self.is_gone(match[1]):
-                    self._path(match[1]).unlink(missing_ok=True)
+        # Only tidiness depends on this, so nothing that goes wrong here is an error.
+        with suppress(OSError):
+            for match in filter(None, map(pattern.fullmatch, os.listdir(self._store.parent))):
+                with suppress(OSError, StoreError):
+                    if self.is_gone(match[1]):
+                        self._path(match[1]).unlink()
 
     def release(self) -> None:
         self.disown()
@@ -61,22 +64,36 @@ class Holders:
         """Closes the lock's file. In a forked child that leaves the lock to the parent alone."""
         if self._file:
             self._file.close()
+            self._file = None
 
-    def _hold(self, path: Path) -> None:
+    def _hold(self, path: Path, store: Path) -> None:
+        import filelock  # Late, since most commands never need it.
+
         try:
-            self._file = FileIO(path, "x")
-            _try_to_lock(self._file)
+            self._file = FileIO(path, "a")
+            path.chmod(store.stat().st_mode & 0o666)  # Whoever may open the store may ask.
+            filelock.lock_descriptor(self._file.fileno(), poll_interval=0.001)
         except OSError as error:
+            self.disown()
             raise _unusable(error) from error
 
     def _path(self, holder: str | None) -> Path:
         return Path(f"{self._store}-holder-{holder}")
 
 
-def _try_to_lock(file: FileIO) -> bool:
-    import filelock  # Late, since most commands never need it.
+def _is_free(file: FileIO) -> bool:
+    if sys.platform == "win32":
+        import filelock
 
-    return filelock.lock_descriptor(file.fileno(), blocking=False)
+        return filelock.lock_descriptor(file.fileno(), blocking=False)
+    import fcntl
+
+    # Shared, which filelock cannot do, so that two who ask do not take each other for the holder.
+    try:
+        fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
 
 def _unusable(error: OSError) -> StoreError:

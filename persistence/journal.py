@@ -34,6 +34,10 @@ class Journal:
         """It only ever grows, because pruning leaves the newest row."""
         return self._db.value("SELECT max(seq) FROM peerturn_journal") or 0
 
+    def time_of(self, seq: int) -> float | None:
+        at: float | None = self._db.value("SELECT at FROM peerturn_journal WHERE seq = ?", (seq,))
+        return at
+
     def append(self, subject: int, previous: int, move: Move, at: float) -> int:
         machine, trigger, source, dest, cause = move
         return self._db.write(

@@ -27,7 +27,10 @@ class Settings:
         self._write("queued_peer_turns = ?, revisions = ?, output_bytes = ?", *astuple(limits))
 
     def executors(self) -> tuple[str, ...]:
-        return tuple(json.loads(self._read("executors")[0]))
+        try:
+            return tuple(json.loads(self._read("executors")[0]))
+        except (TypeError, ValueError):
+            raise damaged("its list of executors cannot be read") from None
 
     def set_executors(self, executors: Sequence[str]) -> None:
         self._write("executors = ?", json.dumps(executors))

@@ -1,13 +1,10 @@
 """The store: one connection, and the tables' queries over it."""
 
-import os
-import weakref
 from collections import deque
 from collections.abc import Callable
-from pathlib import Path
 
-from peerturn.machines.errors import StoreError, UsageError
-from peerturn.persistence import schema
+from peerturn.machines.errors import StoreError
+from peerturn.persistence import forks, schema
 from peerturn.persistence.connection import Connection
 from peerturn.persistence.conversations import Conversations
 from peerturn.persistence.entries import Entries
@@ -31,17 +28,13 @@ class Store:
     def __init__(
         self, path: str, *, readonly: bool, busy_timeout: float, clock: Callable[[], float]
     ) -> None:
-        if Path(os.path.realpath(path)) in _forked_in_use:
-            raise UsageError(
-                "This process was forked in the middle of a transaction on this store, so SQLite "
-                "cannot lock it here. Start the process with spawn."
-            )
+        forks.require_lockable(path)
         self.db = db = Connection(path, readonly=readonly, busy_timeout=busy_timeout)
-        self._gate = Gate(db)
+        self.gate = Gate(db)
         self.journal = Journal(db)
         self.hooks = Hooks(db)
-        self.reading = Reading(db, self._gate)
-        self.writing = Writing(db, self._gate, self.journal, self.hooks, clock)
+        self.reading = Reading(db, self.gate)
+        self.writing = Writing(db, self.gate, self.journal, self.hooks, clock)
         self.holders = Holders(db.path)
         self.unsettled: deque[Callable[[], None]] = deque()
         """Writes that end this holder's Turns, and must be tried until they succeed."""
@@ -54,7 +47,7 @@ class Store:
         self.texts = Texts(db)
         self.upkeep = Upkeep(db)
         self._data_version = 0
-        _open_stores.add(self)
+        forks.open_stores.add(self)
         try:
             self._prepare()
         except BaseException:
@@ -66,6 +59,7 @@ class Store:
         if self.db.readonly:
             return
         if not self.db.value("PRAGMA page_count"):
+            self.db.require_empty()
             # A commit writes whole pages to change a few short rows, so smaller ones are cheaper.
             self.db.rows("PRAGMA page_size = 2048")
         self.db.rows(
@@ -82,45 +76,32 @@ class Store:
 
     def version(self) -> tuple[int, int]:
         """A value that changes when any process commits, this one included. It never waits."""
-        if self._gate.lock.acquire(blocking=False):
+        if self.gate.lock.acquire(blocking=False):
             try:
-                self._gate.require_open()
+                self.gate.require_open()
                 self._data_version = self.db.value("PRAGMA data_version")
             finally:
-                self._gate.lock.release()
+                self.gate.lock.release()
         return self._data_version, self.writing.commits
 
     def close(self) -> None:
-        if self._gate.shut_because:
+        if self.gate.shut_because:
             return
         self.writing.refuse_inside("close")
-        with self._gate.lock:
-            self._gate.shut_because = "This runtime is closed. Open another."
-            _open_stores.discard(self)
+        with self.gate.lock:
+            self.gate.shut_because = "This runtime is closed. Open another."
+            forks.open_stores.discard(self)
             self.db.raw.close()
             self.holders.release()
 
-    def abandon_in_child(self) -> None:
+    def abandon_in_child(self, *, idle: bool) -> bool:
+        """Gives up an inherited store. Returns whether SQLite can still lock its file here."""
         self.unsettled.clear()
-        self._gate.shut_because = "A runtime cannot cross a fork. Open another in this process."
+        self.gate.shut_because = "A runtime cannot cross a fork. Open another in this process."
         self.holders.disown()
-        # SQLite shares one record of a file's locks within a process, and a child inherits the
-        # record without the locks. Closing clears it, but would also end the parent's transaction.
-        if self._gate.lock.acquire(blocking=False) and not self.db.raw.in_transaction:
+        # SQLite keeps one record of a file's locks for a process, and a child inherits the record
+        # without the locks. Closing clears it, but would also end a transaction of the parent's.
+        if idle and not self.db.raw.in_transaction:
             self.db.raw.close()
-        else:
-            _forked_in_use[self.db.path] = self
-
-
-_open_stores: weakref.WeakSet[Store] = weakref.WeakSet()
-_forked_in_use: dict[Path | None, Store] = {}
-
-
-def _abandon_all_in_child() -> None:
-    for store in list(_open_stores):
-        store.abandon_in_child()
-    _open_stores.clear()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_abandon_all_in_child)
+            return True
+        return False

@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from peerturn.machines.errors import StoreError, UsageError
+from peerturn.machines.errors import UsageError
 from peerturn.machines.records import Event
 from peerturn.persistence.connection import Connection
 from peerturn.persistence.hooks import Hooks
@@ -55,7 +55,7 @@ class Reading:
 
     def __exit__(self, *_: object) -> None:
         try:
-            if self._began.pop():
+            if self._began.pop() and not self._gate.shut_because:
                 self._db.rollback()
         finally:
             self._gate.lock.release()
@@ -145,14 +145,16 @@ class Writing:
             raise UsageError(
                 "A before_commit hook may not call the runtime's writes. Use after_commit."
             )
-        self._require_transaction()
+        self._db.require_transaction()
         self._db.write("SAVEPOINT peerturn")
 
     def _keep(self) -> None:
+        self._gate.require_open()  # A forked child must not end its parent's transaction.
         try:
             if (since := self._levels[-1]) is not None:
                 self._announce(since)
-            self._require_transaction()
+                self._gate.require_open()
+            self._db.require_transaction()
             if len(self._levels) > 1:
                 self._db.write("RELEASE peerturn")
                 return
@@ -173,6 +175,8 @@ class Writing:
         self._hooks.run_before(events)
 
     def _undo(self) -> None:
+        if self._gate.shut_because:
+            return
         if len(self._levels) == 1:
             self._announced.clear()
             self._db.rollback()
@@ -181,9 +185,3 @@ class Writing:
                 self._announced = [event for event in self._announced if event.seq <= since]
             self._db.write("ROLLBACK TO peerturn")
             self._db.write("RELEASE peerturn")
-
-    def _require_transaction(self) -> None:
-        if not self._db.raw.in_transaction:
-            raise StoreError(
-                "An earlier error made SQLite roll the whole transaction back. Retry all of it."
-            )

@@ -51,13 +51,6 @@ class Upkeep:
         )
         return [seq for (seq,) in rows]
 
-    def last_change(self, entries: Sequence[Entry]) -> float | None:
-        at: float | None = self._db.value(
-            "SELECT at FROM peerturn_journal WHERE seq = ?",
-            (max(entry.last_event for entry in entries),),
-        )
-        return at
-
     def delete(self, entries: Sequence[Entry]) -> None:
         """Deletes a human Turn or a whole request, and leaves a tombstone."""
         self._db.write("INSERT INTO peerturn_tombstones VALUES (?)", (entries[0].key,))

@@ -52,7 +52,7 @@ def serve(
         if not may_start() or not store.conversations.uses(session_id, executor):
             return None
         # Unverified, a peer's input waits. A person's needs no check, and must not wait for it.
-        return execution.start_next(store, session_id, humans_only=failure is not None)
+        return _start(store, session_id, humans_only=failure is not None)
 
     started = yield Write(start)
     if started is None:
@@ -78,6 +78,16 @@ def serve(
         execution.leave(store, key, failure or execution.describe(error), text)
         raise
     return turn
+
+
+def _start(store: Store, session_id: str, *, humans_only: bool) -> execution.Started | None:
+    try:
+        return execution.start_next(store, session_id, humans_only=humans_only)
+    except Exception:
+        # A peer Turn that a hook vetoes must not hold up a person either.
+        if humans_only or not (started := _start(store, session_id, humans_only=True)):
+            raise
+        return started
 
 
 def _observe(session_id: str) -> Generator[Step, Any, tuple[Identity | None, str | None]]:

@@ -13,7 +13,7 @@ from typing import Any
 
 from attrs import define, frozen
 
-from peerturn import execution
+from peerturn import execution, recovering
 from peerturn.claim import Claim
 from peerturn.machines import turns
 from peerturn.machines.errors import Busy, PeerturnError, StoreError, UsageError
@@ -70,6 +70,7 @@ class Scheduler:
         self._dispatched_at: object = None
         self._watched_at: object = None
         self._recovered_at: object = None
+        self._unrecovered: set[str] = set()
         self._next_watch = self._next_recheck = 0.0
         self.ended: Future[None] = Future()
         self.ended.set_running_or_notify_cancel()
@@ -140,7 +141,10 @@ class Scheduler:
         if not self._drains:
             self._rota.wake()
         version = self._store.version()
-        execution.recover(self._store, owed=version != self._recovered_at)
+        errors = recovering.recover(self._store, owed=version != self._recovered_at).errors
+        for error in set(errors) - self._unrecovered:
+            logger.warning("A Turn could not be recovered. %s", error)
+        self._unrecovered.update(errors)
         self._recovered_at = version
 
     def _dispatch(self) -> list[_Job]:

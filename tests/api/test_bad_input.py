@@ -39,6 +39,7 @@ BAD = {
     "title": [*TEXT, None, "a" * 501],
     "turn_key": ID,
     "wait": [*NEVER_VALID, None, "1", True],
+    "before": ID,
 }
 
 

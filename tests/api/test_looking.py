@@ -67,6 +67,12 @@ def test_a_requester_never_sees_a_turns_raw_output_and_the_owner_does(scene):
     assert scene.conversation.requests()[0].turn.output == "A private aside"
 
 
+def test_a_requester_learns_nothing_of_the_raw_output_from_why_it_was_invalid(scene):
+    receipt = scene.ask()
+    scene.conversation.claim().finish('{"the password is hunter2": 1}')
+    assert "hunter2" not in repr(scene.requester.inspect(receipt.request_id))
+
+
 def test_the_transcript_labels_peer_input_and_shows_its_purpose_and_conclusion(scene):
     scene.say("Hello")
     run(scene, "Hi")

@@ -88,6 +88,15 @@ def test_a_lost_result_write_fails_the_turn_and_the_result_is_recovered_beside_i
         assert not scene.runtime.recover()
 
 
+def test_a_claim_shows_its_turn_failed_after_the_result_write_raised(scene):
+    scene.ask()
+    veto(scene.runtime, "result.create")
+    claim = scene.conversation.claim()
+    with pytest.raises(Veto):
+        claim.finish(testing.answer(claim))
+    assert claim.turn.state == "failed"
+
+
 def test_output_refused_at_publication_is_owed_once_the_grant_is_back(scene, path):
     ask = partial(scene.requester.request, "parent-1", scene.recipient, "op-1", testing.brief())
     ask()

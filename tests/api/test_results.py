@@ -158,6 +158,17 @@ def test_a_list_skips_only_the_request_whose_route_is_broken(scene):
     assert (agenda.scan_complete, agenda.unavailable_count, agenda.omitted_count) == (False, 2, 0)
 
 
+def test_what_a_list_hands_out_can_be_consumed_whichever_revisions_route_is_broken(scene):
+    first = answered(scene)
+    scene.revise(first)
+    run(scene)
+    damage_route(scene, first)
+    for result in scene.requester.read():
+        scene.requester.consume(result.request_id, result.key)
+    agenda = scene.requester.agenda()
+    assert (agenda.items, agenda.scan_complete) == ((), False)
+
+
 def test_the_agenda_tells_waiting_from_returned_from_corrected_with_results_first(scene):
     stuck, corrected = failed(scene), answered(scene)
     scene.revise(corrected, "Corrected")

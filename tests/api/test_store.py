@@ -116,6 +116,13 @@ def test_a_file_that_is_not_a_database_is_refused_and_left_as_it_was(path, reado
     assert list(path.parent.iterdir()) == [path]
 
 
+def test_even_a_file_of_one_byte_is_not_overwritten(path):
+    path.write_text("x")
+    with pytest.raises(StoreError):
+        Runtime(path)
+    assert path.read_text() == "x"
+
+
 @pytest.mark.parametrize("readonly", [False, True])
 def test_a_store_from_a_newer_version_is_refused_and_left_as_it_was(path, readonly):
     Runtime(path).close()

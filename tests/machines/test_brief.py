@@ -168,6 +168,10 @@ def test_any_mapping_serves_as_json():
     assert Brief.from_json(MappingProxyType(PLAIN)) == parse()
 
 
+def test_a_mapping_may_hold_records():
+    assert parse(inputs=[InputRef(**FILE)]) == parse(inputs=[FILE])
+
+
 def test_a_brief_cannot_change_once_it_is_checked():
     constraints = ["Read only"]
     brief = parse(constraints=constraints)

@@ -240,6 +240,19 @@ def test_a_vetoed_start_is_reported_by_drain_and_stops_no_other_conversation(run
     assert runtime.turn(other.turn_key).state == "published"
 
 
+def test_a_peer_turn_whose_start_is_vetoed_does_not_hold_up_a_person(scene):
+    @scene.runtime.before_commit
+    def veto(event, db):
+        if event.trigger == "start" and event.request_id:
+            raise PermissionError("over budget")
+
+    peer, human = scene.ask(), scene.say()
+    with pytest.raises(PermissionError):
+        Worker(scene.runtime, ScriptedExecutor()).drain()
+    states = [scene.runtime.turn(key).state for key in (peer.turn_key, human.key)]
+    assert states == ["queued", "completed"]
+
+
 def test_output_that_meets_a_locked_store_is_published_once_the_lock_is_gone(path):
     blocker = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
 

@@ -1,0 +1,78 @@
+"""`Runtime.recover`: finishing what a crash or a failure left undone, without any model."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from peerturn import execution, lookups, views
+from peerturn.machines import turns
+from peerturn.machines.entry import Entry, Lane
+from peerturn.machines.records import Recovery, Result, Turn
+from peerturn.persistence.store import Store
+
+logger = logging.getLogger("peerturn")
+
+
+def recover(store: Store, *, owed: bool = True) -> Recovery:
+    """Without `owed` it stops early unless a holder is lost, since nothing else has changed."""
+    execution.retry_unsettled(store)
+    sweep = _Sweep(store)
+    # Usually there is nothing to do, and finding that out should not hold up a writer.
+    with store.reading:
+        has_work = sweep.lost() or (owed and sweep.publishable())
+    if has_work:
+        with store.writing:
+            sweep.settle_lost()
+            sweep.publish_owed()
+    return Recovery(tuple(sweep.settled), tuple(sweep.published), tuple(sweep.errors.values()))
+
+
+class _Sweep:
+    """One pass over held and owed Turns, in which one that fails stops no other."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.settled: list[Turn] = []
+        self.published: list[Result] = []
+        self.errors: dict[str, str] = {}
+
+    def lost(self) -> list[Entry]:
+        return self._select(Lane.HELD, lambda entry: self._store.holders.is_gone(entry.holder))
+
+    def publishable(self) -> list[Entry]:
+        facts = self._store.grants.facts
+        return self._select(Lane.OWED, lambda entry: turns.may_recover(entry, facts(entry)))
+
+    def settle_lost(self) -> None:
+        store = self._store
+        for entry in self.lost():
+            with self._isolated(entry.key):
+                self.settled.append(execution.settle_lost(store, entry.key))
+                if (after := lookups.held_once(store, entry.key)).result_state:
+                    self.published.append(views.result(store, after))
+
+    def publish_owed(self) -> None:
+        store = self._store
+        for entry in self.publishable():
+            with self._isolated(entry.key):
+                with store.writing as now:
+                    turns.recover(entry, store.grants.facts(entry), now)
+                    store.entries.save(entry, now)
+                    result = views.result(store, entry)
+                self.published.append(result)
+
+    def _select(self, lane: Lane, wanted: Callable[[Entry], bool]) -> list[Entry]:
+        entries = []
+        for key in self._store.entries.keys_in_lane(lane):
+            with self._isolated(key):
+                if wanted(entry := lookups.held_once(self._store, key)):
+                    entries.append(entry)
+        return entries
+
+    @contextmanager
+    def _isolated(self, key: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            logger.debug("Turn %s could not be recovered", key, exc_info=True)
+            self.errors[key] = f"{key}: {execution.describe(error)}"
