@@ -1,0 +1,103 @@
+"""A real process is killed with SIGKILL just before, and just after, every commit of every call."""
+
+import json
+import shutil
+from typing import NamedTuple
+
+import pytest
+
+from peerturn import Worker
+from support import crashing, processes, stored
+from support.crashing import snapshot
+from support.witness import Witness, WitnessedModel
+
+
+class Crash(NamedTuple):
+    path: object
+    witness: Witness
+    expected: dict
+    """The rows that an undisturbed run has after the same commits."""
+
+
+def crashes(name, folder):
+    """The rows after each commit of an undisturbed run, and what each possible kill leaves."""
+    base = folder / "base.db"
+    if name == "create":
+        base.touch()
+    else:
+        crashing.set_scene(name, base, Witness(folder / "base.log"))
+
+    def copy(label):
+        return shutil.copy(base, folder / f"{label}.db"), Witness(folder / f"{label}.log")
+
+    path, witness = copy("whole")
+    assert processes.run(crashing.perform_and_record, name, path, witness) == 0
+    states = [snapshot(base), *(json.loads(note.rows) for note in witness.notes("commit"))]
+    assert states[-1] == snapshot(path), "Something was written outside a commit."
+    found = []
+    for number in range(len(states) - 1):
+        for side, expected in (("before", states[number]), ("after", states[number + 1])):
+            path, witness = copy(f"{side}-{number}")
+            code = processes.run(crashing.perform_and_die, name, path, witness, side, number)
+            assert code == processes.KILLED
+            found.append(Crash(path, witness, expected))
+    return states, found
+
+
+@pytest.mark.parametrize("name", ["create", *crashing.CALLS])
+def test_a_killed_call_happens_whole_or_not_at_all_and_its_retry_ends_the_same(name, tmp_path):
+    states, found = crashes(name, tmp_path)
+
+    assert states[0] != states[-1]
+    assert all(state == states[-1] for state in states[1:])
+    for path, witness, expected in found:
+        assert snapshot(path) == expected
+        crashing.perform(name, path, witness)
+        assert snapshot(path) == states[-1]
+        with crashing.open_store(path) as runtime:
+            assert runtime.verify() == []
+
+
+LOST_BEFORE_THE_MODEL = ("failed", "holder_lost", False, 0)
+LOST_AFTER_THE_MODEL = ("failed", "holder_lost", False, 1)
+PUBLISHED = ("published", None, True, 1)
+COMPLETED = ("completed", None, False, 1)
+INVALID = ("failed", "invalid_answer", False, 1)
+CANCELLED = ("cancelled", None, False, 1)
+LOST = [LOST_BEFORE_THE_MODEL, LOST_AFTER_THE_MODEL]
+
+# For a kill before the first commit, after it, before the second and so on: the Turn's state and
+# cause once a worker has carried on, whether there is a result, and the number of model calls.
+ENDINGS = {
+    "peer": [PUBLISHED, *LOST, PUBLISHED, PUBLISHED, PUBLISHED],
+    "human": [COMPLETED, *LOST, COMPLETED],
+    "invalid": [PUBLISHED, *LOST, INVALID, INVALID, INVALID],
+    "failing": [PUBLISHED, *LOST, ("failed", "executor_error", False, 1)],
+    "left-saved": [PUBLISHED, *LOST, PUBLISHED, PUBLISHED, PUBLISHED],
+    "unwritable": [
+        *[PUBLISHED, *LOST, PUBLISHED, PUBLISHED],
+        ("failed", "result_write_failed", True, 1),
+    ],
+    "cancelled": [PUBLISHED, *LOST, CANCELLED, CANCELLED, CANCELLED],
+    "worker-peer": [PUBLISHED, *LOST, PUBLISHED, PUBLISHED, PUBLISHED],
+    "worker-human": [COMPLETED, *LOST, COMPLETED],
+}
+
+
+@pytest.mark.parametrize("name", crashing.RUNS)
+def test_a_turn_killed_at_any_commit_never_runs_twice_and_keeps_its_saved_output(name, tmp_path):
+    endings = []
+    for path, witness, expected in crashes(name, tmp_path)[1]:
+        assert snapshot(path) == expected
+        with crashing.open_store(path) as runtime:
+            conversation = runtime.conversation("session-1")
+            conversation.submit("Still there?", key="next")
+            Worker(runtime, WitnessedModel(witness)).drain()
+            following, turn = conversation.turns()
+            has_result = bool(runtime.requester("source-goal", "requester").read())
+            assert following.state == "completed"
+            assert runtime.verify() == []
+        assert stored.holder_files(path) == []
+        endings.append((turn.state, turn.cause, has_result, witness.model_calls().count(turn.key)))
+
+    assert endings == ENDINGS[name]
