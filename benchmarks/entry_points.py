@@ -25,7 +25,7 @@ from peerturn.transports import http_client
 
 PEERTURN = str(Path(sys.executable).with_name("peerturn"))
 WHO = ["--goal-id", "source-goal", "--agent-id", "requester"]
-LIBRARIES = "attrs, cattrs, click, sqlite3, transitions"
+LIBRARIES = "attrs, cattrs, click, hashlib, json, secrets, sqlite3, transitions"
 CALLS_PER_COMMAND = 10  # The other sides are quick, so they are sampled this much more often.
 
 BRIEFS = [

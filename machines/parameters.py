@@ -1,4 +1,7 @@
-"""What a requester's operations take as JSON. One record both checks them and gives the schema."""
+"""What a requester's operations take as JSON. One record both checks them and gives the schema.
+
+The records are never compared or shown, and every command would pay to generate those methods.
+"""
 
 import json
 from collections.abc import Mapping
@@ -65,12 +68,12 @@ _Digest = Annotated[str, DIGEST, "The request's current revision_digest"]
 _PageSize = Annotated[int | None, Omissible(Whole(1, 100)), "The most to list; by default 20"]
 
 
-@frozen(field_transformer=checked)
+@frozen(field_transformer=checked, eq=False, repr=False)
 class Discover:
     parent_request_id: _Source
 
 
-@frozen(field_transformer=checked)
+@frozen(field_transformer=checked, eq=False, repr=False)
 class Request:
     parent_request_id: _Source
     recipient: _Recipient
@@ -78,12 +81,12 @@ class Request:
     brief: Annotated[Brief, _BriefAsSent()]
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class Nothing:
     pass
 
 
-@frozen(field_transformer=checked)
+@frozen(field_transformer=checked, eq=False, repr=False)
 class Revise:
     operation_id: _ControlId
     expected_revision: _Revision
@@ -92,7 +95,7 @@ class Revise:
     reason: Annotated[str, SENTENCES, "What changed, and why"]
 
 
-@frozen(field_transformer=checked)
+@frozen(field_transformer=checked, eq=False, repr=False)
 class Cancel:
     operation_id: _ControlId
     expected_revision: _Revision
@@ -103,7 +106,7 @@ class Cancel:
 CONTROLS: dict[str, type] = {"inspect": Nothing, "revise": Revise, "cancel": Cancel}
 
 
-@frozen(field_transformer=checked)
+@frozen(field_transformer=checked, eq=False, repr=False)
 class Control:
     recipient: _Recipient
     request_id: _RequestId
@@ -122,20 +125,20 @@ class Control:
             )
 
 
-@frozen(field_transformer=checked)
+@frozen(field_transformer=checked, eq=False, repr=False)
 class Read:
     cursor: Annotated[str | None, Omissible(CURSOR), "The previous page's next_cursor"] = None
     request_id: Annotated[str | None, Omissible(ID), "Only this request's results"] = None
     limit: _PageSize = None
 
 
-@frozen(field_transformer=checked)
+@frozen(field_transformer=checked, eq=False, repr=False)
 class Consume:
     request_id: _RequestId
     result_key: Annotated[str | None, Omissible(ID), "As read; by default conclusion"] = None
 
 
-@frozen(field_transformer=checked)
+@frozen(field_transformer=checked, eq=False, repr=False)
 class Agenda:
     limit: _PageSize = None
 
