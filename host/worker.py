@@ -11,7 +11,8 @@ from peerturn.machines.fields import ID, SECONDS, Omissible, Whole, wrong_type
 from peerturn.machines.parties import NAME
 from peerturn.runtime import Runtime
 from peerturn.working.calls import Calls, LoopCalls, ThreadCalls
-from peerturn.working.scheduler import Policy, Scheduler
+from peerturn.working.policy import Policy
+from peerturn.working.scheduler import Scheduler
 
 Outcome = TypeVar("Outcome")
 

@@ -4,35 +4,27 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from attrs import define, frozen
+from attrs import define
 
 from peerturn import execution, recovering
 from peerturn.claim import Claim
-from peerturn.machines import turns
 from peerturn.machines.errors import Busy, PeerturnError, StoreError, UsageError
 from peerturn.persistence.store import Store
 from peerturn.waiting import POLL_SECONDS, RECHECK_SECONDS
 from peerturn.working.calls import Calls
 from peerturn.working.job import Observe, Run, Script, Step, Write, serve
+from peerturn.working.policy import Policy
 from peerturn.working.rota import Rota
+from peerturn.working.supervision import Supervision
 
 logger = logging.getLogger("peerturn")
-
-
-@frozen
-class Policy:
-    serves: str | None
-    sessions: Sequence[str] | None
-    concurrency: int
-    turn_timeout: float
-    grace: float
 
 
 @define(eq=False)
@@ -43,9 +35,9 @@ class _Job:
     step: Step | None = None
     call: Future[Any] | None = None
     """The executor's call that it is waiting for."""
-    deadline: float = math.inf
-    interrupted: bool = False
-    aborted: bool = False
+    supervision: Supervision | None = None
+    """While that call is `run`."""
+    observe_by: float = math.inf
 
     @property
     def is_leaving(self) -> bool:
@@ -68,7 +60,6 @@ class Scheduler:
         self._interrupt_at = math.inf
         """When a shutdown stops waiting for running Turns. Infinite until one begins."""
         self._dispatched_at: object = None
-        self._watched_at: object = None
         self._recovered_at: object = None
         self._unrecovered: set[str] = set()
         self._next_watch = self._next_recheck = 0.0
@@ -101,8 +92,7 @@ class Scheduler:
         except BaseException as error:
             logger.exception("The worker has stopped")
             for job in list(self._jobs):
-                self._interrupt(job)
-                self._detach(job)
+                self._give_up_on(job)
             self.ended.set_exception(error)
         else:
             self.ended.set_result(None)
@@ -183,7 +173,7 @@ class Scheduler:
 
     def _advance(self, job: _Job, value: object = None, error: Exception | None = None) -> None:
         """Gives a script the outcome of its step, and begins the next."""
-        job.call = None
+        job.call = job.supervision = None
         try:
             job.step = step = job.script.throw(error) if error else job.script.send(value)
         except StopIteration as end:
@@ -199,6 +189,7 @@ class Scheduler:
 
     def _observe(self, job: _Job, session_id: str) -> None:
         if self._calls.observes:
+            job.observe_by = time.monotonic() + self._policy.turn_timeout
             self._await(job, self._calls.observe(session_id))
         else:
             self._advance(job)
@@ -210,10 +201,11 @@ class Scheduler:
         if stopped:
             self._advance(job, error=InterruptedError("It was stopped before the model ran."))
         else:
-            self._await(job, self._calls.run(claim))
+            job.supervision = Supervision(self._store, self._calls, self._policy, claim)
+            self._await(job, job.supervision.call)
 
     def _await(self, job: _Job, call: Future[Any]) -> None:
-        job.call, job.deadline = call, time.monotonic() + self._policy.turn_timeout
+        job.call = call
         call.add_done_callback(lambda _: self._inbox.put(partial(self._returned, job, call)))
 
     def _returned(self, job: _Job, call: Future[Any]) -> None:
@@ -234,52 +226,23 @@ class Scheduler:
             self._rota.rest(job.session_id, job.mark)
 
     def _watch(self, now: float) -> None:
-        """Acts on deadlines, and on stops that any process has committed."""
-        for job in [job for job in self._jobs if job.call and not job.call.done()]:
-            if now >= job.deadline or (now >= self._interrupt_at and not job.interrupted):
-                self._on_overdue(job, now)
-        running = [(job, job.step.claim) for job in self._jobs if isinstance(job.step, Run)]
-        if running and (version := self._store.version()) != self._watched_at:
-            for job, claim in running:
-                if job.call and not job.call.running():  # An interrupt must not overtake its run.
-                    version = None
-                else:
-                    self._on_change(job, claim)
-            self._watched_at = version
+        shutting_down = now >= self._interrupt_at
+        for job in list(self._jobs):
+            if job.supervision:
+                try:
+                    wait = job.supervision.is_worth_waiting_for(now, shutting_down=shutting_down)
+                except (Busy, StoreError) as error:
+                    logger.warning("A Turn in %s cannot be watched. %s", job.session_id, error)
+                    wait = True
+                if not wait:
+                    self._give_up_on(job)
+            elif job.call and not job.call.done() and (shutting_down or now >= job.observe_by):
+                reason = self._policy.why_stopped(timed_out=now >= job.observe_by)
+                self._advance(job, error=TimeoutError(reason))
 
-    def _on_change(self, job: _Job, claim: Claim) -> None:
-        with self._store.reading:
-            entry = self._store.entries.by_key(claim.turn.key)
-        if entry is None or turns.should_stop(entry):
-            self._interrupt(job)
-            if entry is None or not entry.held:  # A forced stop does not wait for the executor.
-                self._detach(job)
-
-    def _on_overdue(self, job: _Job, now: float) -> None:
-        timed_out = f"It timed out after {self._policy.turn_timeout:g} seconds."
-        reason = timed_out if now >= job.deadline else "The worker was shut down."
-        if not isinstance(job.step, Run):
-            self._advance(job, error=TimeoutError(reason))
-        elif not job.interrupted:
-            try:
-                execution.interrupt(self._store, job.step.claim.turn.key, reason)
-            finally:
-                self._interrupt(job)
-        elif not job.aborted and self._calls.abort(job.step.claim):
-            job.aborted, job.deadline = True, now + self._policy.grace
-        else:
-            logger.warning("%r ignores its interrupt, and stays held", job.step.claim)
-            self._detach(job)
-
-    def _interrupt(self, job: _Job) -> None:
-        if isinstance(job.step, Run) and not job.interrupted:
-            job.interrupted, job.deadline = True, time.monotonic() + self._policy.grace
-            self._calls.interrupt(job.step.claim).add_done_callback(_log_failure)
-
-    def _detach(self, job: _Job) -> None:
-        """Frees a hung executor's place. Its Turn is settled if it ever does return."""
-        if isinstance(job.step, Run) and job.call:
-            job.call.add_done_callback(partial(_settle_late, self._store, job.step.claim))
+    def _give_up_on(self, job: _Job) -> None:
+        if job.supervision:
+            job.supervision.give_up()
         job.call = None
         self._retire(job, served=True)
 
@@ -322,15 +285,3 @@ def _attempt(step: Step | None) -> tuple[object, Exception | None]:
 def _give_up(drain: Future[int], ended: Future[None]) -> None:
     if not drain.done():
         drain.set_exception(ended.exception() or UsageError("The worker was shut down first."))
-
-
-def _log_failure(interrupt: Future[Any]) -> None:
-    if isinstance(error := interrupt.exception(), Exception):
-        logger.error("The executor's interrupt failed", exc_info=error)
-
-
-def _settle_late(store: Store, claim: Claim, run: Future[Any]) -> None:
-    text = None if run.exception() else run.result()
-    execution.leave(store, claim.turn.key, "It returned late.", text if type(text) is str else None)
-    # On a thread of its own, since this may be the host's event loop.
-    threading.Thread(target=execution.retry_unsettled, args=[store], name="peerturn-settle").start()
