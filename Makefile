@@ -30,6 +30,7 @@ lint: $(LINKED) $(VENV)/.group-lint $(VENV)/.extra-http $(VENV)/.extra-mcp $(VEN
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy -p peerturn
+	$(BIN)/mypy examples
 	$(BIN)/lint-imports
 
 $(VENV)/.created:

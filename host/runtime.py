@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from functools import partial
@@ -24,6 +24,7 @@ from peerturn.machines.fields import (
     SEQ,
     TITLE,
     ListOf,
+    require_object,
     wrong_type,
 )
 from peerturn.machines.limits import Limits
@@ -109,6 +110,21 @@ class Runtime:
                 title = known.title
             directory.record(store, session_id, identity, title, connected=True)
         return Conversation(store, session_id)
+
+    def first_report(self, identity: Identity, report: Mapping[str, str]) -> dict[str, str]:
+        """What an executor first reported about an identity. The first call records `report`.
+
+        It lets an `observe` tell a real change from a host's own words for the same thing.
+        """
+        store, identity = self._store, parties.require_identity(identity)
+        for name, value in require_object("report", report).items():
+            parties.NAME.check(f"report.{parties.NAME.check('A key of report', name)}", value)
+        while True:
+            with store.reading:
+                if (first := store.conversations.report(identity)) is not None:
+                    return first
+            with store.writing:
+                store.conversations.add_report(identity, report)
 
     def register(
         self,

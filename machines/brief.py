@@ -65,14 +65,14 @@ class Brief:
 
     def __attrs_post_init__(self) -> None:
         object.__setattr__(self, "canonical", codec.dumps(codec.unstructure(self)))
-        _limit_size(self.canonical)
+        _limit_size("size", self.canonical)
 
     @classmethod
     def from_json(cls, value: "Self | Mapping[str, Any]") -> Self:
         """A brief from its JSON object. A `Brief` is returned as it is."""
         brief = codec.structure(cls, value, "brief")
         if brief is not value:
-            _limit_size(codec.dumps(value))
+            _limit_size("brief.size", codec.dumps(value))
         return brief
 
     @classmethod
@@ -84,10 +84,10 @@ class Brief:
         return mapping
 
 
-def _limit_size(text: str) -> None:
+def _limit_size(name: str, text: str) -> None:
     size = len(text.encode())
     if size > MAX_BRIEF_BYTES:
         raise InvalidInput(
-            f"size is {size:,} bytes as compact JSON, over a brief's limit of "
+            f"{name} is {size:,} bytes as compact JSON, over a brief's limit of "
             f"{MAX_BRIEF_BYTES:,}. Move long material to a file and list it under inputs."
         )

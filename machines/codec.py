@@ -7,7 +7,7 @@ made, from JSON or in Python, so a record that exists is valid; the same rule gi
 import json
 from collections import Counter
 from collections.abc import Callable, Mapping
-from functools import cache, partial
+from functools import cache
 from hashlib import sha256
 from typing import Any, NoReturn, TypeVar, cast
 
@@ -43,10 +43,12 @@ def digest(value: object) -> str:
 
 def checked(_: type, fields: list[Any]) -> list[Any]:
     """An attrs `field_transformer` that runs each annotated field's rule as its converter."""
-    return [
-        field.evolve(converter=partial(_rule(field).check, field.name)) if field.init else field
-        for field in fields
-    ]
+    return [field.evolve(converter=_checker(field)) if field.init else field for field in fields]
+
+
+def _checker(field: Any) -> Callable[[object], Any]:
+    check, name = _rule(field).check, field.name
+    return lambda value: check(name, value)  # attrs inspects a `partial` much more slowly.
 
 
 def _rule(field: Any) -> Rule:
@@ -128,7 +130,7 @@ def json_schema(cls: type) -> dict[str, Any]:
     }
 
 
-@attrs.frozen
+@attrs.frozen(eq=False, repr=False)
 class Nested:
     """The rule for a field that holds another checked record."""
 

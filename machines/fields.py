@@ -38,7 +38,7 @@ def wrong_type(name: str, expected: str, value: object) -> InvalidInput:
     return InvalidInput(f"{name} must be {expected}, not {found}.")
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class Text:
     """Text that is not blank, measured in UTF-16 code units unless in `code_points`."""
 
@@ -97,7 +97,7 @@ class Pattern:
         return {"type": "string", "pattern": f"^{self.regex.pattern}$"}
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class RelativePath:
     """A path that cannot lead out of the receiver's workspace, on any system."""
 
@@ -132,7 +132,7 @@ class OneOf:
         return {"type": "string", "enum": list(self._choices)}
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class Whole:
     least: int
     most: int = 2**53 - 1
@@ -170,7 +170,7 @@ class Flag:
         return {"type": "boolean"}
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class ListOf:
     item: Rule
     fewest: int
@@ -190,7 +190,7 @@ class ListOf:
         return {"type": "array", "items": self.item.schema(), **bounds}
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class Omissible:
     """`None` in Python, and an absent key in JSON."""
 

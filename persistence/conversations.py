@@ -2,6 +2,7 @@
 
 import json
 import secrets
+from collections.abc import Mapping
 from functools import lru_cache
 
 from attrs import frozen
@@ -88,6 +89,18 @@ class Conversations:
         self._db.write(
             "UPDATE peerturn_conversations SET unavailable = ? WHERE session_id = ?",
             (reason, session_id),
+        )
+
+    def report(self, identity: Identity) -> dict[str, str] | None:
+        sql = "SELECT report FROM peerturn_reports WHERE identity_sha256 = ?"
+        rows = self._db.rows(sql, (identity.sha256,))
+        return dict(json.loads(rows[0][0])) if rows else None
+
+    def add_report(self, identity: Identity, report: Mapping[str, str]) -> None:
+        """An identity's first report stands."""
+        self._db.write(
+            "INSERT OR IGNORE INTO peerturn_reports VALUES (?, ?)",
+            (identity.sha256, json.dumps(dict(report))),
         )
 
     def _address(self, session_id: str, identity_sha256: str) -> int:

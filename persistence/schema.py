@@ -49,6 +49,12 @@ CREATE TABLE peerturn_addresses (
     UNIQUE (session_id, identity_sha256)
 );
 
+-- What an executor first reported about an identity, for it to compare later reports with.
+CREATE TABLE peerturn_reports (
+    identity_sha256 TEXT PRIMARY KEY,
+    report          TEXT NOT NULL  -- JSON
+) WITHOUT ROWID;
+
 CREATE TABLE peerturn_lifetimes (
     id               INTEGER PRIMARY KEY,
     goal_id          TEXT NOT NULL,

@@ -10,7 +10,7 @@ from peerturn.machines.errors import StoreError
 from peerturn.runtime import Runtime
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class Options:
     """The group's options. A command gets them with `@click.pass_obj`."""
 
