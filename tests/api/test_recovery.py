@@ -156,6 +156,14 @@ def test_a_superseded_or_cancelled_revision_is_owed_nothing(scene, control):
     assert scene.requester.read() == []
 
 
+def test_the_owner_can_stop_an_owed_result_for_good(scene):
+    receipt, other = owed(scene), owed(scene)
+    assert scene.conversation.stop(receipt.turn_key).state == "failed"
+    assert [each.request_id for each in scene.runtime.recover().published] == [other.request_id]
+    assert scene.requester.inspect(receipt.request_id).blocked_by == "turn_failed"
+    assert scene.runtime.verify() == []
+
+
 def test_one_failure_in_recovery_stops_no_other(scene):
     first, _, stuck, last = owed(scene), failed(scene), owed(scene), owed(scene)
 
