@@ -1,0 +1,64 @@
+"""Diagrams of the machines, made from the tables that run them."""
+
+from collections.abc import Iterable
+from typing import Any, Literal, get_args, overload
+
+from peerturn.machines.errors import InvalidInput
+from peerturn.machines.fields import OneOf
+from peerturn.machines.machine import StateMachine
+from peerturn.machines.records import Event
+from peerturn.machines.tables import MACHINES
+from peerturn.render.diagram_dot import dot, picture
+from peerturn.render.diagram_graph import graph
+from peerturn.render.diagram_mermaid import mermaid
+from peerturn.render.diagram_table import table
+
+TextFormat = Literal["mermaid", "dot", "svg", "table"]
+Format = Literal[TextFormat, "png"]
+FORMATS: tuple[Format, ...] = get_args(Format)
+SUFFIXES: dict[str, Format] = {
+    ".mmd": "mermaid",
+    ".dot": "dot",
+    ".gv": "dot",
+    ".svg": "svg",
+    ".png": "png",
+}
+
+_CHOICES = {name: [machine] for name, machine in MACHINES.items()} | {"all": [*MACHINES.values()]}
+NAMES = tuple(_CHOICES)
+
+
+@overload
+def diagram(
+    machine: str | StateMachine[Any], format: TextFormat = ..., *, timeline: Iterable[Event] = ...
+) -> str: ...
+@overload
+def diagram(
+    machine: str | StateMachine[Any], format: Literal["png"], *, timeline: Iterable[Event] = ...
+) -> bytes: ...
+def diagram(
+    machine: str | StateMachine[Any], format: Format = "mermaid", *, timeline: Iterable[Event] = ()
+) -> str | bytes:
+    """One machine, or `"all"` with how they act on each other. SVG and PNG need Graphviz.
+
+    Given `Runtime.timeline(request_id)`, it marks the path that the request took in all its
+    revisions, and where its current one stands.
+    """
+    name = next((name for name, known in MACHINES.items() if known is machine), machine)
+    machines = _CHOICES[OneOf(*NAMES).check("machine", name)]
+    OneOf(*FORMATS).check("format", format)
+    shown = graph(machines, _of_one_request(timeline))
+    if format == "png":
+        return picture(shown, format)
+    if format == "svg":
+        return picture(shown, format).decode()
+    return {"mermaid": mermaid, "dot": dot, "table": table}[format](shown)
+
+
+def _of_one_request(timeline: Iterable[Event]) -> list[Event]:
+    events = list(timeline) if isinstance(timeline, Iterable) else [timeline]
+    if all(isinstance(event, Event) for event in events):
+        subjects = {event.request_id or event.entity_id for event in events}
+        if len(subjects) <= 1 + any(event.machine == "grant" for event in events):
+            return events
+    raise InvalidInput("timeline must be one request's events. Use Runtime.timeline(request_id).")
