@@ -53,7 +53,7 @@ def _start_next(
 ) -> Started | None:
     head = store.entries.head(session_id)
     if head and head.held and store.holders.is_gone(head.holder):
-        settle_lost(store, head.key)
+        settle_lost(store, head)
         head = store.entries.head(session_id)
     identity = store.conversations.connected_identity(session_id)
     if head is None or head.held or identity is None:
@@ -147,8 +147,9 @@ def settle(store: Store, key: str, cause: Cause, detail: str) -> Turn:
         return fail(store, key, cause, detail)
 
 
-def settle_lost(store: Store, key: str) -> Turn:
-    return settle(store, key, Cause.HOLDER_LOST, _HOLDER_LOST)
+def settle_lost(store: Store, entry: Entry) -> Turn:
+    store.holders.tidy(entry.holder)
+    return settle(store, entry.key, Cause.HOLDER_LOST, _HOLDER_LOST)
 
 
 def leave(store: Store, key: str, reason: str, unsaved: str | None) -> None:

@@ -47,7 +47,7 @@ class _Sweep:
         store = self._store
         for entry in self.lost():
             with self._isolated(entry.key):
-                self.settled.append(execution.settle_lost(store, entry.key))
+                self.settled.append(execution.settle_lost(store, entry))
                 if (after := lookups.held_once(store, entry.key)).result_state:
                     self.published.append(views.result(store, after))
 

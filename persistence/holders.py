@@ -50,9 +50,13 @@ class Holders:
         # Only tidiness depends on this, so nothing that goes wrong here is an error.
         with suppress(OSError):
             for match in filter(None, map(pattern.fullmatch, os.listdir(self._store.parent))):
-                with suppress(OSError, StoreError):
-                    if self.is_gone(match[1]):
-                        self._path(match[1]).unlink()
+                self.tidy(match[1])
+
+    def tidy(self, holder: str | None) -> None:
+        """Deletes one holder's file if it is dead. Call it under the write lock."""
+        with suppress(OSError, StoreError):
+            if self.is_gone(holder):
+                self._path(holder).unlink()
 
     def release(self) -> None:
         self.disown()
