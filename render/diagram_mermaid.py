@@ -33,6 +33,7 @@ def mermaid(graph: Graph) -> str:
 
 
 def _chart(chart: Chart) -> Iterator[str]:
+    yield "direction LR"  # From top to bottom, Mermaid 11 draws the Turn's labels over each other.
     # Declared by id, since Mermaid cannot read the hyphen in `saved-output` as part of a name.
     for node in chart.nodes.values():
         yield f'state "{_lines(node.state, node.standing)}" as {node.id}'
