@@ -7,7 +7,13 @@ from http.client import HTTPConnection, HTTPException, HTTPResponse
 from peerturn.machines.errors import PeerturnError
 from peerturn.machines.parties import RequesterRef
 from peerturn.transports import http_protocol, loopback, replies
-from peerturn.transports.http_protocol import MEDIA_TYPE, PATH, HostUnavailable, ReplyLost
+from peerturn.transports.http_protocol import (
+    MEDIA_TYPE,
+    PATH,
+    REPLY_HEADER,
+    HostUnavailable,
+    ReplyLost,
+)
 from peerturn.transports.loopback import Address
 from peerturn.transports.replies import Reply
 
@@ -45,17 +51,17 @@ def _exchange(address: Address, body: bytes, timeout: float) -> Reply:
             connection.request("POST", PATH, body, {"Content-Type": MEDIA_TYPE})
             with connection.getresponse() as response:
                 return _reply(address, response)
+        except TimeoutError as error:
+            raise _lost(address, f"it was silent for {timeout:g} seconds") from error
         except (OSError, HTTPException) as error:
-            cause = f"{timeout:g} seconds" if isinstance(error, TimeoutError) else "the connection"
-            raise _lost(address, f"{cause} ended first") from error
+            raise _lost(address, "the connection broke") from error
 
 
 def _reply(address: Address, response: HTTPResponse) -> Reply:
-    if http_protocol.is_json(response.getheader("Content-Type", "")):
-        with suppress(ValueError, RecursionError):
-            reply = json.loads(response.read())
-            if isinstance(reply, dict) and reply.get("ok") is (response.status < 300):
-                return reply
+    if response.getheader(REPLY_HEADER):
+        with suppress(ValueError):
+            reply: Reply = json.loads(response.read())
+            return reply
     if not 300 <= response.status < 500:
         # A reply cut off inside its headers looks like this too, so the work may have been done.
         raise _lost(address, f"what came, with HTTP status {response.status}, is not peerturn's")

@@ -14,6 +14,7 @@ from peerturn.machines.parties import RequesterRef
 
 PATH = "/api/chat/collaboration"
 MEDIA_TYPE = "application/json"
+REPLY_HEADER = "Peerturn-Reply"  # Many a service on a mistyped port would answer {"ok": true}.
 MAX_BODY_BYTES = MAX_PARAMETERS_BYTES + 1_000  # With room for the supplied keys.
 
 _RUNTIME_ID = Text(4_096, trim=False)
@@ -59,10 +60,6 @@ class _GoalRef:
 class _Requester:
     goal_ref: Annotated[_GoalRef, Nested(_GoalRef)]
     agent_id: Annotated[str, ID]
-
-
-def is_json(content_type: str) -> bool:
-    return content_type.partition(";")[0].strip().lower() == MEDIA_TYPE
 
 
 def pack(runtime_id: str, requester: RequesterRef, operation: str, given: object) -> bytes:

@@ -2,6 +2,7 @@
 
 import os
 import socket
+from collections.abc import Mapping
 from typing import Any
 
 import uvicorn
@@ -21,9 +22,11 @@ from peerturn.transports.http_protocol import (
     MAX_BODY_BYTES,
     MEDIA_TYPE,
     PATH,
+    REPLY_HEADER,
     Forbidden,
     InternalError,
 )
+from peerturn.transports.replies import Reply
 
 __all__ = ["asgi_app", "listen", "serve"]
 
@@ -51,9 +54,8 @@ def asgi_app(runtime: Runtime) -> Starlette:
         except ClientDisconnect:
             return _refusal(400, InvalidInput("The body was cut short. Send it again."))
         if body is None:
-            return _refusal(
-                413, InvalidInput(f"The body is over {MAX_BODY_BYTES:,} bytes. Shorten it.")
-            )
+            too_long = InvalidInput(f"The body is over {MAX_BODY_BYTES:,} bytes. Shorten it.")
+            return _refusal(413, too_long, {"Connection": "close"})  # The rest is never read.
         return await run_in_threadpool(_answer, runtime, body)
 
     handlers: dict[Any, Any] = {HTTPException: _no_such_route, Exception: _host_raised}
@@ -108,7 +110,7 @@ def _refuse_by_headers(request: Request) -> Response | None:
         return _refusal(403, Forbidden("Host is foreign. Use a loopback address or localhost."))
     if "origin" in request.headers:
         return _refusal(403, Forbidden("A browser may not call. Send no Origin header."))
-    if not http_protocol.is_json(request.headers.get("content-type", "")):
+    if request.headers.get("content-type", "").partition(";")[0].strip().lower() != MEDIA_TYPE:
         return _refusal(415, InvalidInput(f"The body must be JSON. Send it as {MEDIA_TYPE}."))
     return None
 
@@ -135,19 +137,23 @@ def _answer(runtime: Runtime, body: bytes) -> Response:
     else:
         reply = dispatch(requester, operation, given)
         if reply["ok"]:
-            return JSONResponse(reply, 202 if operation == "request" else 200)
-    return JSONResponse(reply, _STATUSES.get(reply["code"], _CONFLICT))
+            return _response(202 if operation == "request" else 200, reply)
+    return _response(_STATUSES.get(reply["code"], _CONFLICT), reply)
 
 
-def _refusal(status: int, error: PeerturnError) -> Response:
-    """It closes the connection, so that the rest of the body is never read."""
-    return JSONResponse(replies.failure(error), status, {"Connection": "close"})
+def _response(status: int, reply: Reply, headers: Mapping[str, str] | None = None) -> Response:
+    return JSONResponse(reply, status, {REPLY_HEADER: "1", **(headers or {})})
+
+
+def _refusal(
+    status: int, error: PeerturnError, headers: Mapping[str, str] | None = None
+) -> Response:
+    return _response(status, replies.failure(error), headers)
 
 
 async def _no_such_route(_: Request, error: HTTPException) -> Response:
-    response = _refusal(error.status_code, InvalidInput(f"{error.detail}. Use POST {PATH}."))
-    response.headers.update(error.headers or {})
-    return response
+    wrong = InvalidInput(f"{error.detail}. Use POST {PATH}.")
+    return _refusal(error.status_code, wrong, error.headers)
 
 
 async def _host_raised(_: Request, __: Exception) -> Response:
