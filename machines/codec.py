@@ -166,7 +166,8 @@ def loads(text: str, name: str) -> Any:
             _limit_nesting(value, MAX_NESTING)
     except json.JSONDecodeError as error:
         raise InvalidInput(
-            f"{name} is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}."
+            f"{name} is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}. "
+            "Give one plain JSON object, with no code fence, comment or trailing comma."
         ) from None
     except RecursionError:
         raise InvalidInput(f"{name} nests deeper than {MAX_NESTING} levels. Flatten it.") from None
