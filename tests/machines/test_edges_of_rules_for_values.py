@@ -1,0 +1,149 @@
+"""The exact limits, messages and schemas of the field rules and the codec."""
+
+import json
+from enum import StrEnum
+from typing import Annotated
+
+import pytest
+from attrs import field, frozen
+
+from peerturn import IllegalTransition, InvalidInput, testing
+from peerturn.machines import Answer, Brief, StateMachine, Transition, codec
+from peerturn.machines.answer import Conclusion
+from peerturn.machines.codec import Nested
+from peerturn.machines.fields import (
+    Flag,
+    ListOf,
+    Omissible,
+    OneOf,
+    Pattern,
+    RelativePath,
+    Seconds,
+    Text,
+    Whole,
+    require_object,
+)
+
+
+def refusal(call, *arguments, **keywords):
+    with pytest.raises(InvalidInput) as caught:
+        call(*arguments, **keywords)
+    return str(caught.value)
+
+
+@pytest.fixture
+def pet():
+    @frozen(field_transformer=codec.checked)
+    class Pet:
+        name: Annotated[str, Text(5), "What it answers to"]
+        age: Annotated[int | None, Omissible(Whole(0, 9))] = None
+        tag: str = field(init=False, default="Derived, so it has no rule and no key")
+
+    return Pet
+
+
+def test_a_machine_of_a_hosts_own_runs_its_table_and_nothing_else():
+    door = StrEnum("Door", "GONE SHUT OPEN")
+    table = (
+        Transition("open", (door.SHUT,), door.OPEN),
+        Transition("remove", (door.SHUT, door.OPEN), door.GONE),
+    )
+    machine = StateMachine("door", door.SHUT, *table)
+    assert (machine.name, machine.initial, machine.transitions) == ("door", door.SHUT, table)
+    assert machine.final == {door.GONE}
+    assert machine.step("shut", "open") is door.OPEN
+    assert machine.step(door.OPEN, "remove") is door.GONE
+    for state, trigger in [("open", "open"), ("gone", "remove"), ("gone", "to_open")]:
+        with pytest.raises(IllegalTransition):
+            machine.step(state, trigger)
+
+
+def test_a_checked_record_is_checked_however_it_is_made(pet):
+    assert codec.unstructure(pet(" Rex ")) == {"name": "Rex"}
+    assert codec.structure(pet, {"name": "Rex", "age": 9}, "pet") == pet("Rex", 9)
+    assert refusal(pet, "Rex", 10) == "age must be from 0 to 9."
+
+
+@pytest.mark.parametrize(
+    ("value", "message"),
+    [
+        ({"name": None}, "pet.name is null. Give it a value."),
+        ({"name": "Rex", "age": None}, "pet.age is null. Give it a value or leave it out."),
+        (dict.fromkeys("abcdef"), "unknown key: 'a', 'b', 'c', 'd', 'e'. It takes name, age."),
+        ([], "pet must be an object, not a list."),
+    ],
+)
+def test_a_wrong_key_is_refused_with_its_remedy(pet, value, message):
+    assert refusal(codec.structure, pet, value, "pet").endswith(message)
+
+
+def test_a_records_schema_comes_from_its_rules_and_their_notes(pet):
+    name = {"type": "string", "minLength": 1, "maxLength": 5, "description": "What it answers to"}
+    assert Nested(pet).schema() == {
+        "type": "object",
+        "properties": {"name": name, "age": {"type": "integer", "minimum": 0, "maximum": 9}},
+        "required": ["name"],
+        "additionalProperties": False,
+    }
+
+
+def test_each_rule_gives_the_schema_of_what_it_checks():
+    assert Seconds().schema() == {"type": "number", "minimum": 0}
+    assert Text(3, may_be_empty=True).schema()["minLength"] == 0
+    assert Pattern("a+", "some a").schema() == {"type": "string", "pattern": "^a+$"}
+    assert OneOf("x", "y").schema() == {"type": "string", "enum": ["x", "y"]}
+    assert RelativePath().schema().items() > Text(512).schema().items()
+    assert ListOf(Flag(), 1, 2).schema() == {
+        "type": "array",
+        "items": {"type": "boolean"},
+        "minItems": 1,
+        "maxItems": 2,
+    }
+
+
+@pytest.mark.parametrize(
+    ("check", "value", "message"),
+    [
+        (Whole(1).check, 1.0, "must be a whole number, not a number with a fraction."),
+        (Text(1).check, b"x", "must be text, not bytes."),
+        (Text(1).check, "ab", "is 2 characters long, over the limit of 1. Shorten it."),
+        (Text(1).check, "🙂", "is 2 UTF-16 code units long, over the limit of 1. Shorten it."),
+        (Text(9).check, "ab\ud800", "has a lone surrogate at character 3. Remove it."),
+        (RelativePath().check, 1, "must be text, not a whole number."),
+        (Seconds().check, "1", "must be a number of seconds, not text."),
+        (Flag().check, 1, "must be true or false, not a whole number."),
+        (ListOf(Flag(), 0, 1).check, {}, "must be a list, not an object."),
+        (Pattern("a+", "some a").check, True, "must be text, not true or false."),
+        (require_object, "{}", "must be an object, not text."),
+    ],
+)
+def test_a_refusal_names_the_field_what_it_needs_and_what_it_got(check, value, message):
+    assert refusal(check, "it", value) == f"it {message}"
+
+
+def test_a_pattern_that_does_not_match_is_put_in_words():
+    assert refusal(Pattern("a+", "some a").check, "it", "ab") == "it must be some a."
+
+
+@pytest.mark.parametrize("wrappers", ["[", "{", "[{"])
+def test_json_nests_exactly_32_levels(wrappers):
+    def nested(levels):
+        value = 1
+        for level in range(levels):
+            value = [value] if wrappers[level % len(wrappers)] == "[" else {"[": value}
+        return value
+
+    assert codec.loads(json.dumps(nested(32)), "it") == nested(32)
+    assert "deeper than 32" in refusal(codec.loads, json.dumps(nested(33)), "it")
+
+
+def test_a_refused_answer_or_stored_brief_is_called_by_its_name():
+    for output in ("{", "{}"):
+        assert refusal(Answer.parse, output, revision=1, digest="0" * 64).startswith("answer is")
+    assert refusal(Brief.from_canonical, "{}").startswith("brief is missing")
+    assert Brief.from_canonical(testing.brief().canonical) == testing.brief()
+
+
+def test_a_published_conclusion_is_trimmed_as_its_answer_was():
+    output = json.dumps({"decision": "defer", "reason": "\ufeff\x1ca ", "text": " b\x85\ufeff"})
+    assert Conclusion.of_published(output) == ("defer", "\x1ca", "b\x85")

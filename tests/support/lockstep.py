@@ -1,0 +1,73 @@
+"""Runs real runtimes on one file beside their models, one step at a time."""
+
+import sqlite3
+
+from peerturn import Limits, Runtime
+from support import promises
+from support.model import Model
+from support.rig import Hook, Rig
+
+
+class Lockstep:
+    """The executors share one runtime, and the owners and requesters another."""
+
+    def __init__(self, path, names=("s",), *, queue_limit=1, revision_limit=3):
+        self.path, self.hook = path, Hook()
+        limits = Limits(queued_peer_turns=queue_limit, revisions=revision_limit)
+        self.host, self.client = self._open(limits=limits, executors=names), self._open()
+        self.models = {
+            Rig(self.host, self.hook, name): Model(
+                queue_limit=queue_limit, revision_limit=revision_limit
+            )
+            for name in names
+        }
+        self.rigs = list(self.models)
+        self._attach()
+        self._seq = self.client.events()[-1].seq
+        self._witness = sqlite3.connect(path)
+
+    def take(self, step, rig=None):
+        rig = rig or self.rigs[0]
+        version = self._version()
+        outcome = self._replace_host() if step.call == "lose_holder" else rig.run(step)
+        wrote = self._version() != version
+        events = self.client.events(self._seq)
+        self._seq = events[-1].seq if events else self._seq
+        touched = self.rigs if step.call in ("lose_holder", "recover") else [rig]
+        assert {event.session_id for event in events} <= {each.name for each in touched}
+        for each in touched:
+            moves = [each.move_of(event) for event in events if event.session_id == each.name]
+            before = self.models[each]
+            self.models[each] = promises.check_step(before, step, outcome, moves, wrote=wrote)
+        return outcome
+
+    def check(self):
+        version = self._version()
+        for rig, model in self.models.items():
+            for request, view in promises.check_state(model, rig).items():
+                promises.advised(model, request, view)
+        assert self._version() == version, "Promise 7: looking wrote"
+
+    def verify(self):
+        promises.check_verify(self.client, self.models)
+
+    def close(self):
+        for opened in (self._witness, self.host, self.client):
+            opened.close()
+
+    def _open(self, **settings):
+        runtime = Runtime(self.path, **settings)
+        runtime.before_commit(self.hook)
+        return runtime
+
+    def _attach(self):
+        for rig in self.rigs:
+            rig.attach(self.host, self.client)
+
+    def _replace_host(self):
+        self.host.close()
+        self.host = self._open()
+        self._attach()
+
+    def _version(self):
+        return self._witness.execute("PRAGMA data_version").fetchone()
