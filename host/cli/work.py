@@ -5,6 +5,7 @@ import signal
 import time
 from contextlib import suppress
 from functools import partial
+from importlib.util import find_spec
 
 import click
 
@@ -21,10 +22,11 @@ from peerturn.worker import Worker
 logger = logging.getLogger("peerturn")
 
 _MESSAGE_WIDTH = 80
+_QUIET_SECONDS = 60
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
-@click.argument("command", nargs=-1, required=True)
+@click.argument("command", nargs=-1)
 @click.option("--drain", is_flag=True, help="Exit when nothing more can start.")
 @click.option(
     "--session", "sessions", multiple=True, metavar="ID", help="Serve only this one. Repeatable."
@@ -44,9 +46,13 @@ def work(
 ) -> None:
     """Run queued Turns, and log each one.
 
+    Without COMMAND, Codex runs them on each conversation's own thread.
+
     COMMAND runs once for each Turn in the conversation's project, with the input on stdin and the
     answer on stdout. {thread}, {session}, {project}, {turn} and {schema} in its arguments are
-    filled in. Ctrl-C or SIGTERM interrupts the running Turns and exits.
+    filled in.
+
+    Ctrl-C or SIGTERM interrupts the running Turns and exits.
     """
     _log_to_terminal()
     _treat_as_ctrl_c(signal.SIGTERM, signal.SIGHUP)
@@ -54,9 +60,11 @@ def work(
         for session_id in sessions:
             runtime.conversation(session_id)
         runtime.after_commit(partial(_log_turn, runtime))
-        chosen: Executor = CommandExecutor(
-            command, serves=executor or _only_executor(runtime, sessions)
-        )
+        chosen: Executor
+        if command:
+            chosen = CommandExecutor(command, serves=executor or _only_executor(runtime, sessions))
+        else:
+            chosen = _codex(runtime, executor)
         worker = Worker(
             runtime,
             chosen,
@@ -72,6 +80,19 @@ def work(
                 logger.info("Serving %s. Ctrl-C stops.", runtime.path)
                 worker.run()
             logger.info("Stopped.")
+
+
+def _codex(runtime: Runtime, executor: str | None) -> Executor:
+    if executor not in (None, "codex"):
+        raise InvalidInput("Only codex is built in. Give a command: peerturn work -- COMMAND.")
+    if not find_spec("openai_codex"):
+        raise click.ClickException(
+            'Codex needs an extra: run pip install ".[codex]" in peerturn\'s checkout. '
+            "For another agent, give its command: peerturn work -- COMMAND."
+        )
+    from peerturn.executors.codex import CodexExecutor  # Late, since it takes half a second.
+
+    return CodexExecutor(runtime)
 
 
 def _only_executor(runtime: Runtime, sessions: tuple[str, ...]) -> str | None:
@@ -106,13 +127,25 @@ def _log_turn(runtime: Runtime, event: Event) -> None:
 class _TerminalLog(logging.Handler):
     """One harmless line for each record: news on stdout, and trouble on stderr."""
 
+    def __init__(self) -> None:
+        super().__init__()
+        self._warned_at: dict[str, float] = {}
+
     def emit(self, record: logging.LogRecord) -> None:
         text = record.getMessage().rstrip()
         if record.exc_info and record.exc_info[1]:
             text += f": {record.exc_info[1]!r}"
+        if record.levelno > logging.INFO and self._is_repeat(text, record.created):
+            return
         moment = time.strftime("%H:%M:%S", time.localtime(record.created))
         with suppress(OSError):  # Nobody reads the log any more, but the Turns still matter.
             click.echo(f"{moment}  {harmless(text)}", err=record.levelno > logging.INFO)
+
+    def _is_repeat(self, text: str, now: float) -> bool:
+        """A worker meets the same obstacle every second for as long as it lasts."""
+        recent = {said: at for said, at in self._warned_at.items() if now - at < _QUIET_SECONDS}
+        self._warned_at = {text: now} | recent
+        return text in recent
 
 
 def _log_to_terminal() -> None:

@@ -103,7 +103,7 @@ class CommandExecutor(Executor):
                 return _text(stdout).rstrip("\r\n")
             # Logged and not raised: a requester sees the Turn's detail, and this is the owner's.
             if complaint := _text(stderr, max(0, _size(stderr) - _STDERR_TAIL_BYTES)).strip():
-                logger.warning("%s: the command said: %s", claim.session_id, complaint)
+                logger.warning("%s: the command said: %s", facts["turn"], complaint)
             ending = f"exited with status {status}" if status > 0 else f"died of signal {-status}"
             raise CommandFailed(f"{Path(self._program).name} {ending}. See the worker's log.")
 
