@@ -1,7 +1,6 @@
 """The Codex executor against the real binary. `test_codex.py` runs this file with no network."""
 
 import json
-import os
 import signal
 import subprocess
 import sys
