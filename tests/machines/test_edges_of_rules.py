@@ -165,7 +165,7 @@ def give_up(entry):
             saved,
             lambda entry: turns.publish(entry, ELIGIBLE, INVALID, NOW),
             "failed",
-            "answer is not valid JSON at line 1, column 1: Expecting value.",
+            turns.fault(new(), INVALID),
         ),
         (human, lambda entry: turns.complete(entry, VALID, NOW), "completed", None),
         (human_stopping, lambda entry: turns.complete(entry, VALID, NOW), "cancelled", STOPPED),
