@@ -7,7 +7,7 @@ SOURCES := $(sort $(shell find $(LAYERS) -type f -not -path '*/__pycache__/*'))
 # The editable install links file by file, so its stamp is named after the list of files.
 LINKED := $(VENV)/.linked-$(firstword $(shell echo $(SOURCES) | cksum))
 
-.PHONY: install demo test soak lint diagrams bench
+.PHONY: install demo test soak mutate lint diagrams bench
 
 install: $(LINKED)
 
@@ -19,6 +19,9 @@ test: $(LINKED) $(VENV)/.group-test $(VENV)/.extra-http $(VENV)/.extra-mcp
 
 soak: $(LINKED) $(VENV)/.group-test
 	PEERTURN_SOAK=1 $(BIN)/pytest --timeout=0 -s tests/proofs $(ARGS)
+
+mutate: $(LINKED) $(VENV)/.group-test $(VENV)/.group-mutation
+	$(BIN)/python tests/mutation/run.py $(ARGS)
 
 bench: $(LINKED) $(VENV)/.group-bench
 	$(BIN)/python -m benchmarks.peers $(ARGS)

@@ -182,15 +182,15 @@ class Requester:
 
     def _routed(self, request_id: str) -> list[Entry]:
         entries = lookups.request(self._store, request_id, self._id)
-        requests.require_route(entries)
+        requests.require_route(entries[-1])
         return entries
 
     def _unconsumed(self, request_id: str | None, limit: int, after: str | None) -> list[Entry]:
         seq = 0 if after is None else int(CURSOR.check("after", after))
         if request_id is None:
             return self._store.entries.results(self._id, seq, limit)
-        entries = self._routed(request_id)
-        return [entry for entry in entries if entry.unconsumed and entry.result_seq > seq][:limit]
+        readable = filter(requests.is_readable, self._routed(request_id))
+        return [entry for entry in readable if entry.result_seq > seq][:limit]
 
     def _wait(self, request_id: str, timeout: float | None) -> Wait[RequestView]:
         self._store.writing.refuse_inside("wait")

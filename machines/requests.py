@@ -46,10 +46,10 @@ def require_same(operation_id: str, recorded: object, retried: object) -> None:
         )
 
 
-def require_route(request: Sequence[Entry]) -> None:
-    for entry in request:
-        if not entry.route_intact:
-            raise eligibility.ROUTE_MISMATCH.exception()
+def require_route(entry: Entry) -> None:
+    """Each revision has its own copy of the route, and the one acted on is the one that counts."""
+    if not entry.route_intact:
+        raise eligibility.ROUTE_MISMATCH.exception()
 
 
 def create(first: Entry, facts: Facts) -> None:
@@ -108,7 +108,7 @@ def cancel(request: Sequence[Entry], basis: Basis, now: float) -> Entry | None:
         raise eligibility.CANCELLED.exception()
     if basis != Basis.of(last):
         raise eligibility.STALE.exception()
-    require_route(request)
+    require_route(last)
     live = [entry for entry in request if entry.held or entry.turn_state is TurnState.QUEUED]
     last.move_revision("cancel")
     for entry in live:
@@ -121,6 +121,10 @@ def abandon(entry: Entry) -> None:
     entry.abandoned = entry.unanswered
 
 
+def is_readable(entry: Entry) -> bool:
+    return entry.unconsumed and bool(entry.route_intact)
+
+
 def read(entry: Entry) -> None:
     if entry.result_state is ResultState.PUBLISHED:
         entry.move_result("read")
@@ -129,9 +133,9 @@ def read(entry: Entry) -> None:
 def consume(request: Sequence[Entry], result_key: str) -> Entry:
     for entry in request:
         if entry.result_state and entry.result_key == result_key:
-            require_route([entry])  # Its own alone, since that is what let it be read.
+            require_route(entry)
             if entry.result_state is not ResultState.CONSUMED:
                 entry.move_result("consume")
             return entry
-    require_route(request)
+    require_route(request[-1])
     raise NotFound(f"The request has no result {result_key}. Read its results, and use their keys.")

@@ -169,6 +169,15 @@ def test_what_a_list_hands_out_can_be_consumed_whichever_revisions_route_is_brok
     assert (agenda.items, agenda.scan_complete) == ((), False)
 
 
+def test_an_earlier_revisions_broken_route_withholds_its_result_and_nothing_else(scene):
+    first = answered(scene)
+    second = scene.revise(first)
+    damage_route(scene, first)
+    assert scene.requester.read(request_id=first.request_id) == []
+    assert scene.requester.inspect(first.request_id).stage == "queued"
+    assert scene.cancel(second).stage == "cancelled"
+
+
 def test_the_agenda_tells_waiting_from_returned_from_corrected_with_results_first(scene):
     stuck, corrected = failed(scene), answered(scene)
     scene.revise(corrected, "Corrected")
