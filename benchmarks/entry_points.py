@@ -15,6 +15,7 @@ import time
 from collections import defaultdict
 from contextlib import contextmanager
 from functools import partial
+from operator import truediv
 from pathlib import Path
 
 from mcp import Client, StdioServerParameters
@@ -181,7 +182,8 @@ def time_processes(scene, rounds):
     rows = []
     for name, (_, libraries) in commands.items():
         ours, theirs = statistics.median(whole[name]), statistics.median(bare[name])
-        rows.append((name, f"{ours:.0f}", f"{theirs:.0f}", f"{ours / theirs:.2f}", libraries))
+        ratio = statistics.median(map(truediv, whole[name], bare[name]))  # Pair by pair.
+        rows.append((name, f"{ours:.0f}", f"{theirs:.0f}", f"{ratio:.2f}", libraries))
     print_table(("process", "ms", "bare import, ms", "ratio", "imported"), rows)
 
 

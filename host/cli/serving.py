@@ -1,5 +1,6 @@
 """The commands that stay running for requesters: the MCP server and the HTTP host."""
 
+import signal
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -18,7 +19,10 @@ def mcp(options: Options, goal_id: str, agent_id: str, goal_instance_id: str | N
     with _needing_extra("mcp"):
         from peerturn.transports.mcp_server import mcp_server, serve_stdio
 
-    with options.open("write") as runtime, suppress(KeyboardInterrupt):
+    # The SDK reads stdin in a thread that would outlive a KeyboardInterrupt. Ending at once loses
+    # nothing, since whatever was answered is on disk.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    with options.open("write") as runtime:
         requester = runtime.requester(goal_id, agent_id, goal_instance_id=goal_instance_id)
         serve_stdio(mcp_server(runtime, requester))
 

@@ -1,5 +1,6 @@
 import json
 import re
+import signal
 import subprocess
 
 import pytest
@@ -113,3 +114,12 @@ def test_an_unknown_requester_stops_the_server_at_start(runtime, path):
     done = subprocess.run(peerturn(path, "mcp", *WHO), input="", capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (1, "")
     assert done.stderr.startswith("Error: Agent requester is not registered")
+
+
+def test_ctrl_c_ends_the_server_while_its_input_is_open(scene, path):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(peerturn(path, "mcp", *WHO), bufsize=0, **pipes) as server:
+        server.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        assert json.loads(server.stdout.readline())["id"] == 1
+        server.send_signal(signal.SIGINT)
+        assert server.wait(20) == -signal.SIGINT
