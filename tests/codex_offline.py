@@ -1,6 +1,7 @@
 """The Codex executor against the real binary. `test_codex.py` runs this file with no network."""
 
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -10,7 +11,7 @@ from pathlib import Path
 import pytest
 from openai_codex import Codex, CodexConfig, Sandbox
 
-from peerturn import Runtime, Worker
+from peerturn import Runtime, Worker, testing
 from peerturn.executors.codex import CodexExecutor
 from peerturn.executors.codex_thread import NativeThread, ThreadBusy, finish
 from support.codex_home import CodexHome, ask, require_only_loopback, say
@@ -358,3 +359,29 @@ def test_a_worker_that_is_ended_frees_the_thread(scene, model, number):
     cause = "holder_lost" if number == signal.SIGKILL else "executor_error"
     assert (turn(scene, first).cause, scene.runtime.turn(key).state) == (cause, "completed")
     assert len(model.requests) == 3
+
+
+def test_the_example_runs(home):
+    command = [sys.executable, ROOT / "examples" / "codex_host.py"]
+    printed = subprocess.check_output(command, cwd=home.project, text=True)
+    assert printed.splitlines() == [
+        "Owner: Which part would you read first?",
+        "  It holds.",
+        "Collaborator: What does this project do?",
+        "  It holds.",
+    ]
+
+
+def test_the_manuals_recipe_works_first_time_from_any_folder(path, thread, tmp_path, monkeypatch):
+    page = (ROOT / "docs" / "executors.md").read_text(encoding="utf-8")
+    (recipe,) = re.findall(r"<!-- not run: tests/codex_offline.*\n```sh\n([^`]*)```", page)
+    monkeypatch.setenv("THREAD", thread)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
+    subprocess.run(["bash", "-euc", recipe], cwd=tmp_path, check=True)
+    with Runtime(path) as runtime:
+        assert [each.state for each in runtime.conversation("billing").turns()] == ["completed"]
+        requester = runtime.requester("release", "planner")
+        (found,) = requester.discover("invoice-fix").recipients
+        requester.request("invoice-fix", found.recipient, "op-1", testing.brief())
+        subprocess.run(["peerturn", "work", "--drain"], check=True)
+        assert [result.text for result in requester.read()] == ["It holds."]
