@@ -103,6 +103,7 @@ def answered_work(runtime):
     runtime.recover()
 
     desk = Desk(runtime, "human")
+    runtime.first_report(desk.conversation.identity, {"account": "owner"})
     desk.conversation.submit("Hello", key="human-completed")
     desk.answer("Hello to you")
     desk.conversation.submit("Say more", key="human-cut")

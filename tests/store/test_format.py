@@ -83,11 +83,18 @@ def test_the_dump_has_every_value_that_can_be_stored(path, table, column, values
     assert {value for (value,) in rows} - {None} == set(values)
 
 
+def test_the_dump_has_rows_in_every_table(path):
+    assert [
+        table for table, rows in stored.contents(stored.load_dump(path)).items() if not rows
+    ] == []
+
+
 def test_the_dump_opens_sound_with_its_settings_and_every_state(runtime):
     assert runtime.verify() == []
     assert runtime.id == "7bd5d47e446fcec2a3d811736110e578"
     assert runtime.limits == Limits(queued_peer_turns=1, revisions=5, output_bytes=400)
     assert runtime.executors == ("codex", "other")
+    assert runtime.first_report(testing.identity("human"), {}) == {"account": "owner"}
     assert standing(runtime) == STANDING
     reasons = {each.session_id: each.unavailable_reason for each in runtime.conversations()}
     assert {session: reason for session, reason in reasons.items() if reason} == {
