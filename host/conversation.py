@@ -145,7 +145,7 @@ class Conversation:
                 self.session_id, edge, PAGE_SIZE.check("limit", limit)
             )
             queues = views.Queues(store)
-            whole = (store.entries.of_request(first.request_id) for first in page)
+            whole = map(store.entries.revisions, page)
             return [views.request(store, each, outputs=True, queues=queues) for each in whole]
 
     def turns(self, *, limit: int = 100, before: str | None = None) -> list[Turn]:

@@ -44,13 +44,14 @@ def _finished(store: Store, rows: list[Row], before: float) -> Iterator[list[Ent
         entry = store.entries.by_id(entry_id)
         if entry is None or entry.revision > 1:
             continue
-        work = store.entries.of_request(entry.request_id) if entry.superseded else [entry]
+        work = store.entries.revisions(entry) if entry.superseded else [entry]
         if all(each.finished for each in work):
-            last_event = max(each.last_event for each in work)
+            last_events = [each.last_event for each in work]
             if work[-1].abandoned:  # It finished when its source closed and its grant lapsed.
-                last_event = max(last_event, store.grants.find(entry.source, entry.address)[2] or 0)
-            finished_at = store.journal.time_of(last_event)
-            if finished_at is not None and finished_at < before:
+                last_events.append(store.grants.find(entry.source, entry.address)[2] or 0)
+            if all(
+                at is not None and at < before for at in map(store.journal.time_of, last_events)
+            ):
                 yield work
 
 

@@ -270,6 +270,8 @@ class Runtime:
         moment = SECONDS.check(
             "before", before.timestamp() if isinstance(before, datetime) else before
         )
+        if progress is not None:
+            _callable("progress", progress)
         return pruning.prune(self._store, moment, FLAG.check("dry_run", dry_run), progress)
 
     def close(self) -> None:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import partial
 
 from peerturn.machines import progress
-from peerturn.machines.answer import Conclusion
 from peerturn.machines.brief import Brief
 from peerturn.machines.entry import Entry
 from peerturn.machines.progress import Progress, Queue
@@ -46,7 +45,7 @@ def result(store: Store, entry: Entry, last: Entry | None = None) -> Result:
     assert entry.result_state is not None
     assert entry.published_at is not None
     if last is None:
-        last = store.entries.of_request(entry.request_id)[-1] if entry.superseded else entry
+        last = store.entries.revisions(entry)[-1] if entry.superseded else entry
     conclusion, brief, parent_request_id, recipient = store.texts.of_result(entry)
     return Result(
         entry.request_id,
@@ -145,10 +144,10 @@ def _revision(store: Store, entry: Entry, last: Entry, *, outputs: bool) -> Revi
 def transcript_entry(store: Store, entry: Entry) -> TranscriptEntry:
     shown = Turn.of(entry)
     reply = decision = None
-    if shows_reply(entry):
+    if shows_reply(entry) and entry.is_peer:
+        decision, _, reply = store.texts.conclusion(entry)
+    elif shows_reply(entry):
         reply = store.texts.saved_output(entry).text
-        if entry.is_peer:
-            decision, _, reply = Conclusion.of_published(reply)
     label = "Collaborator" if shown.origin is Origin.PEER else "Owner"
     return TranscriptEntry(
         shown.key, shown.origin, label, shown.message, reply, decision, shown.state, shown.queued_at

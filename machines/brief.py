@@ -8,7 +8,7 @@ from attrs import field, frozen
 
 from peerturn.machines import codec
 from peerturn.machines.codec import Nested, checked
-from peerturn.machines.errors import InvalidInput
+from peerturn.machines.errors import InvalidInput, StoreError
 from peerturn.machines.fields import (
     DIGEST,
     ID,
@@ -77,7 +77,13 @@ class Brief:
 
     @classmethod
     def from_canonical(cls, text: str) -> Self:
-        return codec.structure(cls, json.loads(text), "brief")
+        """A brief as it was stored, when it was valid."""
+        try:
+            return codec.structure(cls, json.loads(text), "brief")
+        except (InvalidInput, TypeError, ValueError) as error:
+            raise StoreError(
+                "A stored brief is damaged. Run `peerturn verify`, and restore from a backup."
+            ) from error
 
     def to_json(self) -> dict[str, Any]:
         mapping: dict[str, Any] = json.loads(self.canonical)

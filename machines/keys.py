@@ -32,7 +32,7 @@ def turn_key(request_id: str, revision: int = 1) -> str:
 
 
 def request_of(peer_turn_key: str) -> str:
-    return peer_turn_key.split("-")[1]
+    return peer_turn_key.removeprefix(PEER_PREFIX).partition("-")[0]
 
 
 def result_key(earlier_results: int) -> str:

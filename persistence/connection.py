@@ -26,11 +26,12 @@ creating = threading.RLock()
 _FILE_CHECK_SECONDS = 0.05
 
 _RESTORE = "Run `peerturn verify`, and restore the store from a backup."
+_MAKE_WRITABLE = "Make it, its folder and any -wal and -shm files writable, then open it again."
 _REMEDIES = {
     sqlite3.SQLITE_NOTADB: "Check the path: this is some other kind of file.",
     sqlite3.SQLITE_FULL: "Free some disk space, then retry.",
     sqlite3.SQLITE_IOERR: "Check that the disk works and has space, then retry.",
-    sqlite3.SQLITE_READONLY: "Make the file and its folder writable, then open it again.",
+    sqlite3.SQLITE_READONLY: _MAKE_WRITABLE,
     sqlite3.SQLITE_CANTOPEN: "Check that it is a file, and that it and its folder are writable.",
 }
 
@@ -60,11 +61,16 @@ class Connection:
         self._cursor = self.raw.cursor()
         self._execute = self._cursor.execute
 
+    def close(self) -> None:
+        self._cursor.close()  # It can hold a failed statement, which would keep the file open.
+        self.raw.close()
+
     def _address(self) -> str:
         if self.path is None:
             return MEMORY
         if not self.readonly:
             _create_privately(self.path)
+            _require_writable(self.path)
         elif not os.path.exists(self.path):
             raise StoreError(
                 f"There is no store at {self.path}. "
@@ -95,6 +101,8 @@ class Connection:
             return self._execute(sql, parameters).fetchall()
         except sqlite3.Error as error:
             return self._retry(sql, parameters, error)
+        except UnicodeDecodeError as error:  # SQLite's message quotes a corrupt schema.
+            raise damaged("its schema cannot be read") from error
 
     def row(self, sql: str, parameters: Sequence[object] = ()) -> Row | None:
         rows = self.rows(sql, parameters)
@@ -210,6 +218,13 @@ def damaged(what: object) -> StoreError:
 
 def _code(error: sqlite3.Error) -> int:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def _require_writable(path: Path) -> None:
+    # SQLite would open it to read, and leave behind a log that stays read-only for good.
+    as_we_are = os.access in os.supports_effective_ids
+    if os.path.exists(path) and not os.access(path, os.W_OK, effective_ids=as_we_are):
+        raise StoreError(f"The store {path} is read-only. {_MAKE_WRITABLE}")
 
 
 def _create_privately(path: Path) -> None:

@@ -117,6 +117,13 @@ class Entries:
         entries.sort(key=attrgetter("revision"))
         return entries
 
+    def revisions(self, entry: Entry) -> list[Entry]:
+        """The whole request that a stored revision belongs to."""
+        entries = self.of_request(entry.request_id)
+        if not any(each.id == entry.id for each in entries):
+            raise damaged(f"Turn {entry.key} cannot be found by its key")
+        return entries
+
     def was_pruned(self, key: str) -> bool:
         return bool(self._db.rows("SELECT 1 FROM peerturn_tombstones WHERE key = ?", (key,)))
 

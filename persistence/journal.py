@@ -35,7 +35,8 @@ class Journal:
         return self._db.value("SELECT max(seq) FROM peerturn_journal") or 0
 
     def time_of(self, seq: int) -> float | None:
-        at: float | None = self._db.value("SELECT at FROM peerturn_journal WHERE seq = ?", (seq,))
+        sql = "SELECT at FROM peerturn_journal WHERE seq = ? AND typeof(at) = 'real'"
+        at: float | None = self._db.value(sql, (seq,))
         return at
 
     def append(self, subject: int, previous: int, move: Move, at: float) -> int:

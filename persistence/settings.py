@@ -7,6 +7,7 @@ from typing import Any
 
 from attrs import astuple
 
+from peerturn.machines.errors import InvalidInput
 from peerturn.machines.limits import Limits
 from peerturn.persistence.connection import Connection, Row, damaged
 
@@ -21,7 +22,10 @@ class Settings:
         return str(self._read("runtime_id")[0])
 
     def limits(self) -> Limits:
-        return _limits(*self._read("queued_peer_turns, revisions, output_bytes"))
+        try:
+            return _limits(*self._read("queued_peer_turns, revisions, output_bytes"))
+        except InvalidInput:
+            raise damaged("its limits cannot be read") from None
 
     def set_limits(self, limits: Limits) -> None:
         self._write("queued_peer_turns = ?, revisions = ?, output_bytes = ?", *astuple(limits))

@@ -91,7 +91,7 @@ class Store:
         with self.gate.lock:
             self.gate.shut_because = "This runtime is closed. Open another."
             forks.open_stores.discard(self)
-            self.db.raw.close()
+            self.db.close()
             self.holders.release()
 
     def abandon_in_child(self, *, idle: bool) -> bool:
@@ -102,6 +102,6 @@ class Store:
         # SQLite keeps one record of a file's locks for a process, and a child inherits the record
         # without the locks. Closing clears it, but would also end a transaction of the parent's.
         if idle and not self.db.raw.in_transaction:
-            self.db.raw.close()
+            self.db.close()
             return True
         return False

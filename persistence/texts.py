@@ -63,15 +63,16 @@ class Texts:
             return output
         raise damaged(f"the output of Turn {entry.key} is missing")
 
+    def conclusion(self, entry: Entry) -> Conclusion:
+        return _conclusion(entry, self.saved_output(entry).text)
+
     def of_result(self, entry: Entry) -> tuple[Conclusion, str, str, Recipient]:
         """A result's conclusion, and the brief, parent request and recipient that it is for."""
         rows = self._db.rows(_OF_RESULT, (entry.id, entry.source, entry.address))
-        try:
-            output, brief, parent_request_id, *address = rows[0]
-            conclusion = Conclusion.of_published(output)
-        except (LookupError, ValueError, TypeError, AttributeError):
-            raise damaged(f"the result of Turn {entry.key} cannot be read") from None
-        return conclusion, brief, parent_request_id, decode_recipient(*address)
+        if not rows:
+            raise damaged(f"the result of Turn {entry.key} is missing")
+        output, brief, parent_request_id, *address = rows[0]
+        return _conclusion(entry, output), brief, parent_request_id, decode_recipient(*address)
 
     def add_cancellation(self, entry: Entry, cancellation: Cancellation) -> None:
         self._db.write(
@@ -85,3 +86,10 @@ class Texts:
             (entry.id,),
         )
         return Cancellation(*row) if row else None
+
+
+def _conclusion(entry: Entry, output: str) -> Conclusion:
+    try:
+        return Conclusion.of_published(output)
+    except (LookupError, ValueError, TypeError, AttributeError):
+        raise damaged(f"the result of Turn {entry.key} cannot be read") from None

@@ -11,6 +11,7 @@ from peerturn import IllegalTransition, InvalidInput, testing
 from peerturn.machines import Answer, Brief, StateMachine, Transition, codec
 from peerturn.machines.answer import Conclusion
 from peerturn.machines.codec import Nested
+from peerturn.machines.errors import StoreError
 from peerturn.machines.fields import (
     Flag,
     ListOf,
@@ -140,7 +141,9 @@ def test_json_nests_exactly_32_levels(wrappers):
 def test_a_refused_answer_or_stored_brief_is_called_by_its_name():
     for output in ("{", "{}"):
         assert refusal(Answer.parse, output, revision=1, digest="0" * 64).startswith("answer is")
-    assert refusal(Brief.from_canonical, "{}").startswith("brief is missing")
+    with pytest.raises(StoreError, match="stored brief is damaged") as damage:
+        Brief.from_canonical("{}")
+    assert str(damage.value.__cause__).startswith("brief is missing")
     assert Brief.from_canonical(testing.brief().canonical) == testing.brief()
 
 
