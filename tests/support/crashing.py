@@ -143,6 +143,7 @@ CALLS = {
     "connect": _(lambda c: c.runtime.connect("session-2", testing.identity())),
     "connect-replace": _(lambda c: c.runtime.connect("session-2", _same_thread, replace=True)),
     "observe": _(lambda c: c.conversation.observe(testing.identity("another"))),
+    "first-report": _(lambda c: c.runtime.first_report(_same_thread, {"account": "owner"})),
     "disconnect": _(lambda c: c.conversation.disconnect()),
     "register": _(lambda c: c.runtime.register("another-goal", "requester")),
     "end-goal": _(C.ask, lambda c: c.runtime.end_goal("source-goal")),

@@ -1,13 +1,18 @@
 """Real processes for tests, forked from a server that has already done the slow imports.
 
-What a process runs must be importable there, so it lives in `support` and not in a test module.
+What a process runs must be importable there, so it lives in `support`, unless it is `isolated`.
 """
 
+import functools
 import multiprocessing
 import os
+import runpy
 import signal
 import time
+import traceback
 from contextlib import contextmanager
+
+import pytest
 
 SOAK = os.environ.get("PEERTURN_SOAK") == "1"
 KILLED = -signal.SIGKILL
@@ -61,3 +66,31 @@ def until(condition):
         assert time.monotonic() < deadline, "It never happened."
         time.sleep(0.002)
     return value
+
+
+def isolated(test):
+    """Runs a test in a process of its own, for one that forks, mounts or sets a limit."""
+
+    @functools.wraps(test)
+    def in_a_process(**fixtures):
+        ours, theirs = context.Pipe(duplex=False)
+        arguments = theirs, test.__code__.co_filename, test.__name__, fixtures
+        with ours, theirs, running(_run_test, [arguments]) as [process]:
+            until(lambda: ours.poll() or not process.is_alive())
+            assert ours.poll(), f"Its process ended with {process.exitcode}."
+            outcome, message = ours.recv()
+        if outcome != "pass":
+            getattr(pytest, outcome)(message)
+
+    return in_a_process
+
+
+def _run_test(pipe, file, name, fixtures):
+    try:
+        runpy.run_path(file)[name].__wrapped__(**fixtures)
+    except pytest.skip.Exception as skipped:
+        pipe.send(("skip", skipped.msg))
+    except BaseException:
+        pipe.send(("fail", traceback.format_exc()))
+    else:
+        pipe.send(("pass", None))
