@@ -5,6 +5,7 @@ from peerturn.conversation import Conversation
 from peerturn.executor import AsyncExecutor, Executor
 from peerturn.machines.answer import Answer, Decision
 from peerturn.machines.brief import Brief, Delegation, InputRef
+from peerturn.machines.entry import Lane
 from peerturn.machines.errors import (
     Busy,
     GrantRequired,
@@ -25,6 +26,7 @@ from peerturn.machines.errors import (
     UsageError,
 )
 from peerturn.machines.limits import Limits
+from peerturn.machines.overview import ConversationStatus, Status, StatusItem
 from peerturn.machines.parties import Identity, Recipient, RequesterRef, Unavailable
 from peerturn.machines.progress import Action, Blocker, Stage
 from peerturn.machines.records import (
@@ -67,6 +69,7 @@ __all__ = [
     "Cause",
     "Claim",
     "Conversation",
+    "ConversationStatus",
     "Decision",
     "Delegation",
     "Discovery",
@@ -79,6 +82,7 @@ __all__ = [
     "IllegalTransition",
     "InputRef",
     "InvalidInput",
+    "Lane",
     "Limits",
     "NotFound",
     "OperationConflict",
@@ -106,6 +110,8 @@ __all__ = [
     "SourceUnavailable",
     "Stage",
     "StaleRevision",
+    "Status",
+    "StatusItem",
     "StoreError",
     "TranscriptEntry",
     "Turn",

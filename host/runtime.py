@@ -10,7 +10,17 @@ from inspect import iscoroutinefunction
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
 
-from peerturn import directory, execution, lookups, pruning, recovering, verifying, views
+from peerturn import (
+    directory,
+    execution,
+    lookups,
+    overview,
+    prefixes,
+    pruning,
+    recovering,
+    verifying,
+    views,
+)
 from peerturn.conversation import Conversation
 from peerturn.machines import parties
 from peerturn.machines.errors import InvalidInput, NotFound, Pruned
@@ -24,12 +34,26 @@ from peerturn.machines.fields import (
     SEQ,
     TITLE,
     ListOf,
+    OneOf,
+    Pattern,
+    Whole,
     require_object,
     wrong_type,
 )
 from peerturn.machines.limits import Limits
+from peerturn.machines.overview import Status
 from peerturn.machines.parties import PROFILE, Identity
-from peerturn.machines.records import Event, Problem, Pruning, Recovery, RequestView, Source, Turn
+from peerturn.machines.progress import Stage
+from peerturn.machines.records import (
+    Event,
+    Grant,
+    Problem,
+    Pruning,
+    Recovery,
+    RequestView,
+    Source,
+    Turn,
+)
 from peerturn.persistence.hooks import AfterCommit, BeforeCommit
 from peerturn.persistence.store import Store
 from peerturn.requester import Requester
@@ -42,6 +66,9 @@ Before = TypeVar("Before", bound=BeforeCommit)
 After = TypeVar("After", bound=AfterCommit)
 
 _EXECUTORS = ListOf(parties.NAME, 0, 100)
+_REQUESTER = Pattern("[A-Za-z0-9._:/-]{1,361}", "GOAL/AGENT, or either part")
+_STAGES = ListOf(OneOf(*Stage), 0, 100)
+_PAGING = Whole(1, 1_000_000)
 
 
 class Runtime:
@@ -191,6 +218,60 @@ class Runtime:
         with self._store.reading:
             return views.turn(self._store, lookups.turn(self._store, key))
 
+    def sources(self) -> list[Source]:
+        """Every requester's open sources, oldest first."""
+        with self._store.reading:
+            return list(self._store.sources.open().values())
+
+    def grants(
+        self, session_id: str | None = None, *, lapsed: bool = False, limit: int = 100
+    ) -> list[Grant]:
+        """The first grants of one conversation or of all. Lapsed ones only with `lapsed`."""
+        PAGE_SIZE.check("limit", limit)
+        with self._store.reading:
+            if session_id is not None:
+                lookups.conversation(self._store, session_id)
+            return overview.grants(
+                self._store, session_id, limit, lapsed=FLAG.check("lapsed", lapsed)
+            )
+
+    def status(
+        self,
+        session_id: str | None = None,
+        *,
+        requester: str | None = None,
+        stages: Sequence[Stage | str] = (),
+        limit: int | None = None,
+        page: int = 1,
+    ) -> Status:
+        """One consistent page of the store, unfinished work first. It marks nothing.
+
+        A page holds a few conversations with `limit` items each or, given a session, `limit` items
+        of that one. `requester` is `GOAL/AGENT` or either part. A filter leaves out human Turns.
+        """
+        if requester is not None:
+            _REQUESTER.check("requester", requester)
+        if limit is not None:
+            _PAGING.check("limit", limit)
+        _PAGING.check("page", page)
+        wanted = set(map(Stage, _STAGES.check("stages", stages)))
+        with self._store.reading:
+            return overview.status(self._store, session_id, requester, wanted, limit, page)
+
+    def resolve(self, kind: prefixes.Kind, prefix: str) -> str:
+        """The one id that is `prefix` or starts with it, or `NotFound` or `InvalidInput`.
+
+        For a Turn's key, a request's prefix serves too, with `/N` to name a revision.
+        """
+        with self._store.reading:
+            return prefixes.resolve(self._store, kind, prefix)
+
+    def complete(self, kind: prefixes.Kind, prefix: str, *, limit: int = 100) -> list[str]:
+        """The first ids that start with `prefix`, each of which `resolve` takes."""
+        PAGE_SIZE.check("limit", limit)
+        with self._store.reading:
+            return prefixes.complete(self._store, kind, prefix, limit, pruned=False)
+
     @contextmanager
     def transaction(self) -> Iterator["Database"]:
         """Commits several calls and the host's own SQL together. It nests, within one thread."""
@@ -225,6 +306,13 @@ class Runtime:
                     f"Rebuild from the current state, and go on after seq {whole_after}."
                 )
             return self._store.journal.after(after or whole_after, limit)
+
+    def latest_events(self, limit: int = 100) -> list[Event]:
+        """The end of the journal, oldest first. `follow` goes on from the last one's seq."""
+        store = self._store
+        with store.reading:
+            start = store.journal.last_seq() - PAGE_SIZE.check("limit", limit)
+            return store.journal.after(max(start, store.settings.pruned_through()), limit)
 
     def follow(self, after: int | None = None) -> Iterator[Event]:
         """The journal as it grows, whichever process writes it. It never ends."""

@@ -1,5 +1,7 @@
 """The command group: its options, its list of commands, and how errors end it."""
 
+import io
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -7,6 +9,7 @@ import click
 
 from peerturn.cli.context import Options
 from peerturn.machines.errors import PeerturnError
+from peerturn.render.text import harmless
 
 # Each command is imported when it is run, so that it pays only for the libraries that it needs.
 # A name maps to `module:attribute` under `peerturn.cli`.
@@ -43,6 +46,8 @@ COMMANDS: dict[str, dict[str, str]] = {
     "Maintain": {"recover": "upkeep:recover", "verify": "upkeep:verify", "prune": "upkeep:prune"},
 }
 
+_INTERRUPTED = 130  # What a shell reports for Ctrl-C.
+
 
 class _Group(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -56,11 +61,30 @@ class _Group(click.Group):
                 return command
         return None
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        column = max(map(len, self.list_commands(ctx)))
+        for title, names in COMMANDS.items():
+            commands = {name: each for name in names if (each := self.get_command(ctx, name))}
+            with formatter.section(title):
+                formatter.write_dl(
+                    [
+                        (name.ljust(column), each.get_short_help_str(100))
+                        for name, each in commands.items()
+                    ]
+                )
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except PeerturnError as error:
-            raise click.ClickException(str(error)) from None
+            raise click.ClickException(harmless(str(error))) from None
+        except click.exceptions.NoArgsIsHelpError:
+            raise
+        except click.UsageError as error:  # It may quote an argument.
+            message = harmless(error.format_message(), multiline=True)
+            raise click.UsageError(message, error.ctx) from None
+        except KeyboardInterrupt:
+            ctx.exit(_INTERRUPTED)
 
 
 @click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"]})
@@ -75,4 +99,7 @@ class _Group(click.Group):
 @click.pass_context
 def main(ctx: click.Context, db: str | None) -> None:
     """Let one agent hand work to a conversation that a person already has open."""
-    ctx.obj = Options(db)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A terminal that lacks a character gets its escape, and not a traceback.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    ctx.obj = Options(db, ctx.get_parameter_source("db") is click.core.ParameterSource.COMMANDLINE)

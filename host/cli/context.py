@@ -15,6 +15,8 @@ class Options:
     """The group's options. A command gets them with `@click.pass_obj`."""
 
     db: str | None
+    db_was_typed: bool = False
+    """It came from `--db`, so a command that we suggest has to repeat it."""
 
     @property
     def path(self) -> Path:

@@ -1,28 +1,130 @@
 """Telling the store who is there, for a host that writes no Python."""
 
 import getpass
+import os
 
 import click
+from attrs import evolve
 
+from peerturn.cli.arguments import id_argument, yes_option
 from peerturn.cli.context import Options
+from peerturn.cli.screen import Screen, done, with_screen
+from peerturn.machines.errors import InvalidInput
+from peerturn.machines.fields import GOAL_ID, ID, SENTENCES, TITLE
 from peerturn.machines.parties import Identity
+from peerturn.render.layout import View
+from peerturn.render.status import conversation_heading
 from peerturn.runtime import Runtime
 
 
 @click.command()
-@click.argument("session")
-@click.option("--thread", required=True)
-@click.option("--project", default=".", type=click.Path(exists=True, resolve_path=True))
-@click.option("--title", default="")
-@click.option("--executor", default="codex")
-@click.pass_obj
+@id_argument("session")
+@click.option("--thread", "native_thread", metavar="ID", help="The executor's own thread id.")
+@click.option(
+    "--project",
+    type=click.Path(exists=True, file_okay=False, resolve_path=True),
+    help="The folder that it works in. By default, this one.",
+)
+@click.option("--title", default="", help="A name that requesters see.")
+@click.option("--executor", metavar="NAME", help="What runs its Turns. By default, codex.")
+@click.option("--provider", metavar="NAME", help="The model's provider, if you wish to bind it.")
+@click.option("--operator", metavar="NAME", help="Who runs it. By default, your login name.")
+@click.option("--audience", metavar="NAME", help="Who reads it. By default, private.")
+@click.option("--replace", is_flag=True, help="Disconnect other conversations on this thread.")
+@with_screen
 def connect(
-    options: Options, session: str, thread: str, project: str, title: str, executor: str
+    options: Options, screen: Screen, session: str, title: str, replace: bool, **given: str | None
 ) -> None:
-    """Connect a conversation that is already open."""
-    identity = Identity("unspecified", getpass.getuser(), "private", project, executor, thread)
+    """Connect a conversation that is already open.
+
+    SESSION is a name of your choice, and a new one needs --thread. A known one keeps whatever you
+    leave out. Changing anything but its title makes it another recipient, which earlier grants do
+    not cover.
+    """
+    ID.check("SESSION", session)
+    TITLE.check("--title", title)
+    changes = {name: value for name, value in given.items() if value is not None}
+    fresh = _new_identity(changes) if "native_thread" in changes else None
+    if fresh is None and not options.path.exists():
+        raise _needs_thread(session)
     with options.open("create") as runtime:
-        runtime.connect(session, identity, title=title)
+        known = session in runtime.complete("session", session, limit=1)
+        before = runtime.conversation(session).identity if known else None
+        identity = evolve(before, **changes) if before else fresh  # type: ignore[arg-type]
+        if identity is None:
+            raise _needs_thread(session)
+        runtime.connect(session, identity, title=title, replace=replace)
+        _show_conversation(screen, runtime, session)
+    if before is None:
+        begin = screen.words("To see which sources could be allowed to ask it:")
+        screen.tell(screen.hint(begin, ("sources", session)))
+    elif before != identity:
+        changed = screen.words("Its identity has changed, so earlier grants do not cover it:")
+        screen.tell(screen.hint(changed, ("grants", session)))
+
+
+def _new_identity(given: dict[str, str]) -> Identity:
+    return Identity(
+        provider=given.get("provider", "unspecified"),
+        operator=given["operator"] if "operator" in given else _login_name(),
+        audience=given.get("audience", "private"),
+        project=given.get("project") or os.getcwd(),
+        executor=given.get("executor", "codex"),
+        native_thread=given["native_thread"],
+    )
+
+
+def _login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container's user often has no name.
+        return "owner"
+
+
+def _needs_thread(session: str) -> InvalidInput:
+    return InvalidInput(f"There is no conversation {session} yet. Give its thread with --thread.")
+
+
+def _show_conversation(screen: Screen, runtime: Runtime, session_id: str) -> None:
+    [found] = runtime.status(session_id, limit=1).conversations
+    names = "session_id", "title", "identity", "connected", "unavailable"
+    screen.show(
+        {name: getattr(found, name) for name in names},
+        View(lambda width: conversation_heading(found, screen.words, width, screen.db)),
+    )
+
+
+@click.command()
+@id_argument("session")
+@with_screen
+def disconnect(options: Options, screen: Screen, session: str) -> None:
+    """Pause a conversation.
+
+    Its queued Turns wait, and its grants stay, until it is connected again.
+    """
+    with options.open("write") as runtime:
+        session_id = runtime.resolve("session", session)
+        runtime.conversation(session_id).disconnect()
+        _show_conversation(screen, runtime, session_id)
+
+
+@click.command()
+@click.option("--add", multiple=True, metavar="NAME", help="List this one. Repeatable.")
+@click.option("--remove", multiple=True, metavar="NAME", help="Stop listing this one. Repeatable.")
+@with_screen
+def executors(
+    options: Options, screen: Screen, add: tuple[str, ...], remove: tuple[str, ...]
+) -> None:
+    """Show or change the listed executors.
+
+    A conversation can receive requests only while its executor is listed.
+    """
+    with options.open("create" if add else "write" if remove else "read") as runtime:
+        listed = [name for name in dict.fromkeys([*runtime.executors, *add]) if name not in remove]
+    if add or remove:
+        Runtime(options.path, executors=listed).close()
+    none = screen.hint(screen.words("No executor is listed:"), ("executors", "--add", "codex"))
+    screen.show({"executors": listed}, *(list(map(done, listed)) or [none]))
 
 
 @click.group()
@@ -32,35 +134,68 @@ def source() -> None:
 
 @source.command("open")
 @click.argument("source")
-@click.option("--goal-id", required=True)
-@click.option("--agent-id", required=True)
-@click.option("--purpose", required=True)
-@click.pass_obj
-def open_source(options: Options, source: str, goal_id: str, agent_id: str, purpose: str) -> None:
-    """Register a requester, and open a source for it."""
-    with options.open("create") as runtime:
-        runtime.register(goal_id, agent_id).open_source(source, purpose)
+@click.option("--goal-id", required=True, metavar="GOAL", help="The requester's Goal.")
+@click.option("--agent-id", required=True, metavar="AGENT", help="The Agent that will ask.")
+@click.option("--purpose", required=True, help="What it is for. Owners read this before allowing.")
+@with_screen
+def open_source(
+    options: Options, screen: Screen, source: str, goal_id: str, agent_id: str, purpose: str
+) -> None:
+    """Register a requester, and open a source for it.
+
+    SOURCE is the id of the parent request on whose behalf it will ask.
+    """
+    # Checked first, so that a refused command leaves no new store behind.
+    ID.check("SOURCE", source)
+    GOAL_ID.check("--goal-id", goal_id)
+    ID.check("--agent-id", agent_id)
+    SENTENCES.check("--purpose", purpose)
+    with options.open("create") as runtime, runtime.transaction():
+        opened = runtime.register(goal_id, agent_id).open_source(source, purpose)
+    words = screen.words
+    screen.show(
+        opened,
+        done(words("Source {source} is open.", source=source)),
+        screen.hint(
+            words("A conversation's owner can now allow it:"), ("allow", "SESSION", source)
+        ),
+    )
 
 
 @source.command("close")
-@click.argument("source")
-@click.pass_obj
-def close_source(options: Options, source: str) -> None:
-    """Close a source for good."""
+@id_argument("source")
+@yes_option
+@with_screen
+def close_source(options: Options, screen: Screen, source: str, yes: bool) -> None:
+    """Close a source for good.
+
+    Its grants lapse, and its results can still be read. Given only the start of an id, it asks.
+    """
+    words = screen.words
     with options.open("write") as runtime:
-        ref = runtime.source(source).requester
-        runtime.requester(
-            ref.goal_id, ref.agent_id, goal_instance_id=ref.goal_instance_id
-        ).close_source(source)
+        source_id = runtime.resolve("source", source)
+        if source_id != source and not yes:
+            screen.confirm(words("Close source {source} for good?", source=source_id))
+        ref = runtime.source(source_id).requester
+        owner = runtime.requester(ref.goal_id, ref.agent_id, goal_instance_id=ref.goal_instance_id)
+        closed = owner.close_source(source_id)
+    screen.show(closed, done(words("Source {source} is closed.", source=source_id)))
 
 
-@click.command()
-@click.option("--add", multiple=True, metavar="NAME")
-@click.pass_obj
-def executors(options: Options, add: tuple[str, ...]) -> None:
-    """Show or change the executors whose conversations may receive."""
-    with options.open("create" if add else "read") as runtime:
-        listed = list(dict.fromkeys([*runtime.executors, *add]))
-    if add:
-        Runtime(options.path, executors=listed).close()
-    click.echo("\n".join(listed))
+@click.command("end-goal")
+@id_argument("goal")
+@yes_option
+@with_screen
+def end_goal(options: Options, screen: Screen, goal: str, yes: bool) -> None:
+    """End a Goal's lifetime, and close its sources.
+
+    Given only the start of an id, it asks.
+    """
+    words = screen.words
+    with options.open("write") as runtime:
+        goal_id = runtime.resolve("goal", goal)
+        if goal_id != goal and not yes:
+            screen.confirm(words("End Goal {goal} for good?", goal=goal_id))
+        runtime.end_goal(goal_id)
+    ended = words("Goal {goal} has ended, and its sources are closed.", goal=goal_id)
+    screen.show({"goal_id": goal_id}, done(ended))

@@ -1,0 +1,35 @@
+"""Arguments and options that several commands take."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
+
+import click
+
+from peerturn.cli.context import Options
+from peerturn.machines.errors import PeerturnError
+from peerturn.prefixes import Kind
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+COUNT = click.IntRange(1, 1_000_000)
+
+yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask.")
+page_option = click.option("--page", type=COUNT, default=1, metavar="N", help="Show this page.")
+
+
+def id_argument(kind: Kind, *, required: bool = True) -> Callable[[Function], Function]:
+    """An argument named after its kind, which the shell completes from the store."""
+    return click.argument(kind, required=required, shell_complete=partial(complete, kind))
+
+
+def limit_option(default: int | None, help: str) -> Callable[[Function], Function]:
+    return click.option("-n", "--limit", type=COUNT, default=default, metavar="N", help=help)
+
+
+def complete(kind: Kind, ctx: click.Context, _: click.Parameter, start: str) -> list[str]:
+    try:
+        with Options(ctx.find_root().params.get("db")).open("read") as runtime:
+            return runtime.complete(kind, start)
+    except PeerturnError:  # A shell has nowhere to show it, and running the command will.
+        return []

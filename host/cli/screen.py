@@ -1,0 +1,106 @@
+"""Where a command's answer goes: a view in the user's language, or JSON."""
+
+import json
+import os
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from functools import wraps
+from typing import Any
+
+import click
+from rich.console import Console
+from rich.text import Text
+
+from peerturn.cli.context import Options
+from peerturn.render.advice import Command, suggestion
+from peerturn.render.data import to_json
+from peerturn.render.layout import Lines, View, hang, inline
+from peerturn.render.words import LANGUAGES, Words
+
+
+class Screen:
+    def __init__(self, *, as_json: bool, lang: str, db: str | None) -> None:
+        self.as_json = as_json
+        self.lang = lang
+        self.words = Words(lang)
+        self.db = db
+        """The store, if a suggested command has to name it."""
+        self.console = Console()
+
+    def show(self, data: object, *views: View) -> None:
+        """Prints `data` on one line with `--json`, and otherwise the views."""
+        if self.as_json:
+            # ASCII, so that no character in anyone's text reaches a terminal as itself.
+            click.echo(json.dumps(to_json(data)))
+        self.tell(*views)
+
+    def tell(self, *views: View) -> None:
+        """Prints what is for people alone, and so nothing with `--json`."""
+        for view in () if self.as_json else views:
+            # Uncropped, since a word of a command may be wider than the terminal.
+            self.console.print(view, crop=False)
+
+    def hint(self, sentence: str, *commands: Command) -> View:
+        return View(lambda width: suggestion(sentence, commands, width, self.db))
+
+    def footer(self, sentence: str, *commands: Command) -> View:
+        """A hint that stands apart from the view above it."""
+        return View(lambda width: [Text(), *self.hint(sentence, *commands).lines(width)])
+
+    def confirm(self, question: str, *views: View) -> None:
+        """Asks on stderr, which leaves stdout to the answer. Anything but yes ends the command."""
+        for view in views:
+            Console(stderr=True).print(view, crop=False)
+        try:
+            if click.confirm(question, err=True):
+                return
+        except click.Abort:
+            click.echo(err=True)
+        click.echo(self.words("Nothing was changed. In a script, add --yes."), err=True)
+        raise click.exceptions.Exit(1)
+
+
+def done(sentence: str) -> View:
+    return _marked(Text("✓ ", "green"), sentence)
+
+
+def warning(sentence: str) -> View:
+    return _marked(Text("! ", "bold yellow"), sentence)
+
+
+def _marked(mark: Text, sentence: str) -> View:
+    def draw(width: int) -> Lines:
+        return hang(mark, inline(sentence), width)
+
+    return View(draw)
+
+
+def spinner(doing: str) -> AbstractContextManager[object]:
+    """A sign of life on stderr, if that is a terminal. It leaves nothing behind."""
+    stderr = Console(stderr=True)
+    return stderr.status(Text(doing)) if stderr.is_interactive else nullcontext()
+
+
+def with_screen(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds `--json` and `--lang`, and passes the group's options and a `Screen` first."""
+
+    @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+    @click.option(
+        "--lang",
+        type=click.Choice(LANGUAGES),
+        default=_language_of_locale,
+        help="By default, the locale's.",
+    )
+    @click.pass_obj
+    @wraps(command)
+    def run(options: Options, /, *, as_json: bool, lang: str, **arguments: Any) -> None:
+        db = str(options.path) if options.db_was_typed else None
+        command(options, Screen(as_json=as_json, lang=lang, db=db), **arguments)
+
+    return run
+
+
+def _language_of_locale() -> str:
+    # In POSIX's order. The `locale` module would answer only for locales that are installed.
+    locale = os.environ.get("LC_ALL") or os.environ.get("LC_MESSAGES") or os.environ.get("LANG", "")
+    return "zh" if locale.startswith("zh") else "en"

@@ -1,0 +1,189 @@
+"""`Runtime.status`: one page of every conversation's work. Call inside a read."""
+
+from collections.abc import Collection, Iterator
+from itertools import islice
+
+from attrs import evolve
+
+from peerturn import lookups, views
+from peerturn.machines import overview, progress
+from peerturn.machines.entry import Entry, Lane
+from peerturn.machines.errors import NotFound
+from peerturn.machines.overview import (
+    IN_ORDER_OF_ARRIVAL,
+    MOST_COUNTED,
+    UNFINISHED,
+    ConversationStatus,
+    Status,
+    StatusItem,
+)
+from peerturn.machines.progress import Stage
+from peerturn.machines.records import Grant, Origin
+from peerturn.machines.tables import GRANT, GrantState
+from peerturn.persistence import overview as queries
+from peerturn.persistence.store import Store
+
+_CONVERSATIONS = 5
+_ITEMS_OF_EACH = 8
+_ITEMS_OF_ONE = 20
+_FINISHED_OF_EACH = 3
+_GRANTS = 5
+
+
+def status(
+    store: Store,
+    session_id: str | None,
+    requester: str | None,
+    stages: Collection[Stage],
+    limit: int | None,
+    page: int,
+) -> Status:
+    reader = _Reader(store, requester, stages)
+    if session_id is not None:
+        limit = limit or _ITEMS_OF_ONE
+        shown = [reader.conversation(session_id, (page - 1) * limit, limit, most_finished=None)]
+        more = False
+    else:
+        start = (page - 1) * _CONVERSATIONS
+        session_ids = list(islice(reader.session_ids(), start, start + _CONVERSATIONS + 1))
+        most_finished = None if limit or reader.work.filtered else _FINISHED_OF_EACH
+        shown = [
+            reader.conversation(each, 0, limit or _ITEMS_OF_EACH, most_finished)
+            for each in session_ids[:_CONVERSATIONS]
+        ]
+        # By name within a page, so that conversations do not swap places as their work moves.
+        shown.sort(key=lambda each: (not any(each.counts.values()), each.session_id))
+        more = len(session_ids) > _CONVERSATIONS
+    return Status(
+        conversations=tuple(shown),
+        more_conversations=more,
+        total_conversations=reader.work.count_sessions(),
+        page=page,
+    )
+
+
+def grants(store: Store, session_id: str | None, limit: int, *, lapsed: bool) -> list[Grant]:
+    states = [state for state in GrantState if lapsed or state not in GRANT.final]
+    return list(map(store.grants.by_id, queries.grants(store.db, session_id, states, limit)))
+
+
+class _Reader:
+    """Reads the work that matches one set of filters."""
+
+    def __init__(self, store: Store, requester: str | None, stages: Collection[Stage]) -> None:
+        self._store = store
+        self._queues = views.Queues(store)
+        self._limits = store.settings.limits()
+        like = list(overview.revisions_at(stages)) if stages else None
+        self._lanes = {*Lane, None} if like is None else {entry.lane for entry in like}
+        self._unfinished = [lane for lane in UNFINISHED if lane in self._lanes]
+        self.work = queries.Overview(store.db, _requesters(store, requester), like)
+
+    def session_ids(self) -> Iterator[str]:
+        seen = set()
+        for session_id in self._by_urgency():
+            if session_id not in seen:
+                seen.add(session_id)
+                yield session_id
+
+    def _by_urgency(self) -> Iterator[str]:
+        for lane in self._unfinished:
+            yield from self.work.sessions_in(lane)
+        if None in self._lanes:
+            for session_id in self.work.sessions():
+                if not self.work.filtered or self.work.finished(session_id, 1):
+                    yield session_id
+        elif Lane.DROPPED in self._lanes:
+            yield from self.work.sessions_in(Lane.DROPPED)
+
+    def conversation(
+        self, session_id: str, start: int, limit: int, most_finished: int | None
+    ) -> ConversationStatus:
+        store = self._store
+        known = lookups.conversation(store, session_id)
+        counts = dict.fromkeys(UNFINISHED, 0) | {
+            lane: self.work.count(lane, session_id, MOST_COUNTED + 1) for lane in self._unfinished
+        }
+        end = start + limit
+        ids: list[int] = []
+        for lane in filter(counts.get, UNFINISHED):
+            oldest_first = lane in IN_ORDER_OF_ARRIVAL
+            ids += self.work.in_lane(
+                lane, session_id, end + 1 - len(ids), oldest_first=oldest_first
+            )
+        if most_finished is not None:
+            end = min(end, len(ids) + most_finished)
+        if len(ids) <= end:
+            ids += self._finished(session_id, end + 1 - len(ids))
+        entries = filter(None, map(store.entries.by_id, ids[start:end]))
+        given = grants(store, session_id, _GRANTS + 1, lapsed=False)
+        head = self._queues[session_id].head
+        return ConversationStatus(
+            session_id=session_id,
+            title=known.title,
+            identity=known.identity,
+            connected=known.connected,
+            unavailable=known.unavailable,
+            twins=tuple(sorted({*store.conversations.on_thread(known.identity)} - {session_id})),
+            head=head.key if head else None,
+            counts=counts,
+            items=tuple(self._item(entry, connected=known.connected) for entry in entries),
+            more_items=len(ids) > end,
+            grants=tuple(given[:_GRANTS]),
+            more_grants=len(given) > _GRANTS,
+        )
+
+    def _finished(self, session_id: str, limit: int) -> list[int]:
+        if None in self._lanes:
+            return self.work.finished(session_id, limit)
+        if Lane.DROPPED in self._lanes:
+            return self.work.in_lane(Lane.DROPPED, session_id, limit, oldest_first=False)
+        return []
+
+    def _item(self, entry: Entry, *, connected: bool) -> StatusItem:
+        store = self._store
+        if entry.is_peer and not entry.superseded:
+            standing = self._queues.progress(entry)
+        else:
+            queue = self._queues[entry.session_id]
+            standing = overview.of_turn(entry, queue, self._limits, connected=connected)
+        item = StatusItem(
+            origin=Origin.HUMAN,
+            session_id=entry.session_id,
+            message=entry.message,
+            created_at=entry.queued_at or 0.0,
+            place=self.work.place(entry) if entry.lane is Lane.QUEUED else None,
+            turn_key=entry.key if entry.turn_state else None,
+            turn_state=entry.turn_state,
+            cause=entry.cause,
+            detail=entry.detail,
+            blocked_by=standing.blocked_by,
+            next_step=standing.next_step,
+            actions=standing.actions,
+            turn_ahead=standing.turn_ahead,
+        )
+        if not entry.is_peer:
+            return item
+        conclusion = store.texts.of_result(entry)[0] if entry.result_state else None
+        return evolve(
+            item,
+            origin=Origin.PEER,
+            created_at=store.texts.input(entry).created_at,
+            request_id=entry.request_id,
+            requester=store.requesters.get(entry.requester),
+            parent_request_id=store.sources.parent_request_id(entry.source),
+            revision=entry.revision,
+            stage=progress.stage(entry),
+            result_key=entry.result_key if conclusion else None,
+            result_state=entry.result_state,
+            decision=conclusion.decision if conclusion else None,
+            recovered=entry.recovered,
+        )
+
+
+def _requesters(store: Store, name: str | None) -> list[int] | None:
+    if name is None:
+        return None
+    if found := queries.requesters_named(store.db, name):
+        return found
+    raise NotFound(f"There is no requester {name}. Name one as GOAL/AGENT, or by either part.")

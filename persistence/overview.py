@@ -1,0 +1,119 @@
+"""The queries behind `Runtime.status`.
+
+Each hops along the index of unfinished work or stops after one page. Only a filter can make one
+search a conversation's history.
+"""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+
+from peerturn.machines.entry import Entry, Lane
+from peerturn.machines.tables import GrantState
+from peerturn.persistence.connection import Connection
+from peerturn.persistence.entries import PLACE
+from peerturn.persistence.requesters import REQUESTER_TABLES
+
+_LANES = "peerturn_entries INDEXED BY peerturn_lanes"
+_STATES = "json_array(revision_state, turn_state, result_state)"
+_FINISHED = """SELECT * FROM (
+    SELECT id, position FROM peerturn_entries INDEXED BY peerturn_histories
+    WHERE session_id = ?3 AND (revision > 0) = {is_peer} AND (lane IS NULL OR lane = 'dropped')
+      AND {matches}
+    ORDER BY position DESC LIMIT ?4
+)"""
+
+
+class Overview:
+    """A store's work, or only that of some requesters, or only what is in the states of `like`."""
+
+    def __init__(
+        self, db: Connection, requesters: Sequence[int] | None, like: Iterable[Entry] | None
+    ) -> None:
+        self._db = db
+        states = {(each.revision_state, each.turn_state, each.result_state) for each in like or ()}
+        self._filters = json.dumps(requesters), json.dumps(list(states))
+        self._by_state = like is not None
+        conditions = []
+        if requesters is not None:
+            conditions.append("requester IN (SELECT value FROM json_each(?1))")
+        if like is not None:
+            conditions.append(f"{_STATES} IN (SELECT value FROM json_each(?2))")
+        self.filtered = bool(conditions)
+        self._matches = " AND ".join(conditions) or "true"
+
+    def _column(self, sql: str, *parameters: object) -> list[int]:
+        return [row[0] for row in self._db.rows(sql, (*self._filters, *parameters))]
+
+    def sessions_in(self, lane: Lane) -> Iterator[str]:
+        sql = f"""SELECT session_id FROM {_LANES}
+        WHERE lane = ?3 AND session_id > ?4 AND {self._matches} ORDER BY session_id LIMIT 1"""
+        session_id = ""
+        while session_id := self._db.value(sql, (*self._filters, lane, session_id)):
+            yield session_id
+
+    def sessions(self) -> Iterator[str]:
+        sql = "SELECT min(session_id) FROM peerturn_conversations WHERE session_id > ?"
+        session_id = ""
+        while session_id := self._db.value(sql, (session_id,)):
+            yield session_id
+
+    def count_sessions(self) -> int:
+        count: int = self._db.value("SELECT count(*) FROM peerturn_conversations")
+        return count
+
+    def in_lane(self, lane: Lane, session_id: str, limit: int, *, oldest_first: bool) -> list[int]:
+        return self._column(
+            f"""SELECT id FROM {_LANES} WHERE lane = ?3 AND session_id = ?4 AND {self._matches}
+            ORDER BY {PLACE} {"ASC" if oldest_first else "DESC"} LIMIT ?5""",
+            *(lane, session_id, limit),
+        )
+
+    def count(self, lane: Lane, session_id: str, most: int) -> int:
+        [count] = self._column(
+            f"""SELECT count(*) FROM (
+                SELECT 1 FROM {_LANES} WHERE lane = ?3 AND session_id = ?4 AND {self._matches}
+                LIMIT ?5
+            )""",
+            *(lane, session_id, most),
+        )
+        return count
+
+    def finished(self, session_id: str, limit: int) -> list[int]:
+        """Newest first. An earlier revision is among them only when its state was asked for."""
+        matches = self._matches
+        if not self._by_state:
+            matches += " AND revision_state IS NOT 'superseded'"
+        origins = (1,) if self.filtered else (0, 1)
+        pages = " UNION ALL ".join(_FINISHED.format(is_peer=o, matches=matches) for o in origins)
+        return self._column(f"{pages} ORDER BY position DESC LIMIT ?4", session_id, limit)
+
+    def place(self, queued: Entry) -> int:
+        place: int = self._db.value(
+            f"SELECT count(*) FROM {_LANES} WHERE lane = 'queued' AND session_id = ? "
+            f"AND {PLACE} <= ?",
+            (queued.session_id, queued.position),
+        )
+        return place
+
+
+def requesters_named(db: Connection, name: str) -> list[int]:
+    rows = db.rows(
+        f"""SELECT r.id FROM {REQUESTER_TABLES}
+        WHERE ? IN (l.goal_id, r.agent_id, l.goal_id || '/' || r.agent_id)""",
+        (name,),
+    )
+    return [requester for (requester,) in rows]
+
+
+def grants(
+    db: Connection, session_id: str | None, states: Sequence[GrantState], limit: int
+) -> list[int]:
+    """Ids in the order of the indexes, so that nothing past `limit` is read."""
+    rows = db.rows(
+        f"""SELECT g.id FROM peerturn_addresses a CROSS JOIN peerturn_grants g ON g.address = a.id
+        WHERE {"a.session_id = ?1" if session_id else "true"}
+          AND g.state IN (SELECT value FROM json_each(?2))
+        ORDER BY a.session_id, a.identity_sha256, g.state, g.id LIMIT ?3""",
+        (session_id, json.dumps(states), limit),
+    )
+    return [grant for (grant,) in rows]

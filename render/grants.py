@@ -1,0 +1,151 @@
+"""Who may ask: sources, and the grants given to them."""
+
+from collections.abc import Iterable
+
+from rich.text import Text
+
+from peerturn.machines.records import Grant, Source
+from peerturn.machines.tables import GRANT, GrantState
+from peerturn.render import advice
+from peerturn.render.advice import Command, suggestion
+from peerturn.render.layout import (
+    Lines,
+    View,
+    clip,
+    dim,
+    dotted,
+    fields,
+    hang,
+    indent,
+    inline,
+    quote,
+    wrap,
+)
+from peerturn.render.words import STYLES, Words, moment, requester_name
+
+_MARKS = {GrantState.ALLOWED: "✓ ", GrantState.REVOKED: "✗ ", GrantState.LAPSED: "- "}
+_MARGIN = "  "
+
+
+def grants_table(grants: Iterable[Grant], *, lang: str = "en", db: str | None = None) -> View:
+    """Each grant with its source's purpose, and the command that reverses it."""
+    words, given = Words(lang), list(grants)
+
+    def draw(width: int) -> Lines:
+        yield Text(words("Grants"), "bold")
+        for grant in given:
+            session_id = grant.recipient.session_id
+            name = Text.assemble((grant.parent_request_id, "bold"), dim(" → "), session_id)
+            yield Text()
+            yield from hang(_mark(grant), dotted(name, _state(grant, words)), width)
+            about = _about(grant, dim(requester_name(grant.requester)), width - 2)
+            yield from indent(about, _MARGIN)
+            yield from _choice(grant.parent_request_id, session_id, grant, words, width, db)
+        if not given:
+            none = words("No source is allowed to ask. To see which could be:")
+            yield from suggestion(none, [("sources",)], width, db)
+
+    return View(draw)
+
+
+def sources_table(
+    sources: Iterable[Source],
+    grants: Iterable[Grant] = (),
+    *,
+    session_id: str | None = None,
+    lang: str = "en",
+    db: str | None = None,
+) -> View:
+    """Open sources. Given a conversation and its `grants`, also what it has decided about each."""
+    words, opened = Words(lang), list(sources)
+    decided = {grant.parent_request_id: grant for grant in grants if grant.current}
+
+    def draw(width: int) -> Lines:
+        yield from wrap(dotted(Text(words("Open sources"), "bold"), Text(session_id or "")), width)
+        for source in opened:
+            grant = decided.get(source.parent_request_id)
+            undecided = dim(words("not allowed")) if session_id else None
+            state = _state(grant, words) if grant else undecided
+            name = dotted(Text(source.parent_request_id, "bold"), state)
+            yield Text()
+            yield from hang(_mark(grant) if grant else dim("· "), name, width)
+            byline = dotted(dim(requester_name(source.requester)), dim(moment(source.opened_at)))
+            yield from indent(_about(source, byline, width - 2), _MARGIN)
+            yield from _choice(
+                source.parent_request_id, session_id or "SESSION", grant, words, width, db
+            )
+        if not opened:
+            begin = "source", "open", "SOURCE", "--goal-id", "GOAL", "--agent-id", "AGENT"
+            none = words("No source is open. A requester opens one before it can be allowed:")
+            yield from suggestion(none, [(*begin, "--purpose", "TEXT")], width, db)
+
+    return View(draw)
+
+
+def consent_panel(source: Source, session_id: str, title: str, *, lang: str = "en") -> View:
+    """What an owner should know before allowing a source. Its purpose is shown whole."""
+    words = Words(lang)
+
+    def draw(width: int) -> Lines:
+        # The purpose is the requester's own text, so what the store vouches for comes after it.
+        yield dim(words("Purpose"))
+        yield from quote(source.purpose, width, "bold")
+        yield Text()
+        facts = [
+            (words("Source"), Text(source.parent_request_id)),
+            (words("Requester"), Text(requester_name(source.requester))),
+            (words("Opened"), Text(moment(source.opened_at))),
+            (words("Conversation"), dotted(inline(title), Text(session_id))),
+        ]
+        yield from fields(facts, width)
+        yield Text()
+        meaning = words(
+            "Its requests will run in this conversation, with the history, workspace and tools "
+            "that it has now, until you revoke the grant or the source closes."
+        )
+        yield from wrap(dim(meaning), width)
+        yield Text()
+
+    return View(draw)
+
+
+def grant_line(grant: Grant, words: Words, width: int) -> Lines:
+    """A grant in brief, under its conversation."""
+    who = dotted(
+        _state(grant, words), Text(grant.parent_request_id), dim(requester_name(grant.requester))
+    )
+    lines = wrap(who, width - 2)
+    if (room := width - 5 - who.cell_len) >= 16:
+        lines = [dotted(who, *clip(inline(grant.purpose, "dim"), room))]
+    return indent(lines, _mark(grant))
+
+
+def _mark(grant: Grant) -> Text:
+    return Text(_MARKS[grant.state], STYLES[grant.state] if grant.current else "dim")
+
+
+def _state(grant: Grant, words: Words) -> Text:
+    if grant.current:
+        return words.name(grant.state)
+    return dim(words("{state}, to an earlier identity", state=words.name(grant.state)))
+
+
+def _about(subject: Grant | Source, byline: Text, width: int) -> list[Text]:
+    return [*clip(inline(subject.purpose), width, 3), *wrap(byline, width)]
+
+
+def _choice(
+    source: str, session_id: str, grant: Grant | None, words: Words, width: int, db: str | None
+) -> Lines:
+    legal = GRANT.legal(grant.state) if grant else ("allow",)
+    for trigger, label in ("allow", words("Allow this source")), ("revoke", words("Revoke")):
+        if trigger in legal:
+            yield from indent(
+                _labelled(label, (trigger, session_id, source), width - 2, db), _MARGIN
+            )
+
+
+def _labelled(label: str, command: Command, width: int, db: str | None) -> list[Text]:
+    lines = list(advice.prompt(command, width, db))
+    joined = Text.assemble(label, "  ", lines[0])
+    return [joined] if len(lines) == 1 and joined.cell_len <= width else [Text(label), *lines]

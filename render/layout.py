@@ -1,0 +1,139 @@
+"""Lines of a given width. Every view is a function from a width to lines.
+
+Rich's tables cannot span a note across columns, and its wrapping breaks only at spaces, which
+Chinese does not have.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import zip_longest
+
+from rich.cells import cell_len, chop_cells
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.text import Text
+
+from peerturn.render.text import harmless
+
+Lines = Iterator[Text]
+GAP = 2
+
+_HAN = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef"
+# What no line break may split: a word or one Chinese character, with its punctuation and spaces.
+_UNBROKEN = re.compile(f" +|[（「『《“]?(?:[{_HAN}]|[^ {_HAN}]+)[，。、；：！？）」』》”]* *")
+
+
+class View:
+    """A Rich renderable that lays itself out for the width that it is given."""
+
+    def __init__(self, draw: Callable[[int], Iterable[Text]]) -> None:
+        self._draw = draw
+
+    def lines(self, width: int) -> list[Text]:
+        # Assembled anew, since `Text.render` shows a style only where it is a span.
+        lines = [Text.assemble(line) for line in self._draw(width)]
+        for line in lines:
+            line.rstrip()
+        return lines
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        for line in self.lines(options.max_width):
+            yield from line.render(console, end="\n")
+
+
+def inline(text: str, style: str = "") -> Text:
+    """Someone's text, as part of one line."""
+    return Text(harmless(text), style)
+
+
+def passage(text: str, style: str = "") -> Text:
+    """Someone's text, with its own line breaks."""
+    return Text(harmless(text, multiline=True), style)
+
+
+def dim(text: str) -> Text:
+    return Text(text, "dim")
+
+
+def dotted(*parts: Text | None) -> Text:
+    line = Text()
+    for part in filter(None, parts):
+        line.append(" · " if line else "", "dim").append_text(part)
+    return line
+
+
+def wrap(text: Text, width: int) -> list[Text]:
+    """Every character of the text, on lines no wider than `width`."""
+    width = max(width, 2)
+    lines: list[Text] = []
+    for paragraph in text.split(allow_blank=True) if "\n" in text.plain else [text]:
+        if paragraph.cell_len <= width:
+            lines.append(paragraph)
+            continue
+        for line in paragraph.divide(_breaks(paragraph.plain, width)):
+            line.right_crop(len(line) - len(line.plain.rstrip(" ")))
+            lines.append(line)
+    return lines
+
+
+def _breaks(text: str, width: int) -> Iterator[int]:
+    used = 0
+    for match in _UNBROKEN.finditer(text):
+        word, start = match[0].rstrip(" "), match.start()
+        for piece in chop_cells(word, width) if cell_len(word) > width else [word]:
+            if used and used + cell_len(piece) > width:
+                yield start
+                used = 0
+            used += cell_len(piece)
+            start += len(piece)
+        used += match.end() - start
+
+
+def clip(text: Text, width: int, most_lines: int = 1) -> list[Text]:
+    """The start of the text, with an ellipsis if there is more."""
+    lines = wrap(text, width)
+    if len(lines) > most_lines:
+        del lines[most_lines:]
+        lines[-1].truncate(max(width - 1, 1))
+        lines[-1].rstrip()
+        lines[-1].append("…", "dim")
+    return lines
+
+
+def indent(lines: Iterable[Text], first: Text | str, rest: Text | str | None = None) -> Lines:
+    """Puts `first` before the first line, and `rest` or as many spaces before the others."""
+    if rest is None:
+        rest = " " * cell_len(str(first))
+    for number, line in enumerate(lines):
+        yield Text.assemble(rest if number else first, line)
+
+
+def hang(first: Text | str, text: Text, width: int) -> Lines:
+    return indent(wrap(text, width - cell_len(str(first))), first)
+
+
+def beside(cells: Sequence[Iterable[Text]], widths: Sequence[int]) -> Lines:
+    """Columns of lines that already fit their widths."""
+    for parts in zip_longest(*cells, fillvalue=Text()):
+        row = Text()
+        for part, width in zip(parts, widths, strict=True):
+            row.append_text(part).append(" " * (width - part.cell_len + GAP))
+        row.rstrip()
+        yield row
+
+
+def widest(texts: Iterable[Text], most: int = 1_000) -> int:
+    return min(max((text.cell_len for text in texts), default=0), most)
+
+
+def fields(pairs: Sequence[tuple[str, Text]], width: int) -> Lines:
+    """Names down the left, and their values beside them."""
+    name_width = max((cell_len(name) for name, _ in pairs), default=0)
+    for name, value in pairs:
+        cells = [dim(name)], wrap(value, width - name_width - GAP)
+        yield from beside(cells, (name_width, 0))
+
+
+def quote(text: str, width: int, style: str = "") -> Lines:
+    """Someone's text whole, behind a bar, so that no line of it can pass for one of ours."""
+    bar = dim("│ ")
+    return indent(wrap(passage(text, style), width - 2), bar, bar)

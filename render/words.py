@@ -1,0 +1,110 @@
+"""What things are called, in each language, and the colour that goes with each name."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from rich.text import Text
+
+from peerturn.machines import keys
+from peerturn.machines.errors import InvalidInput
+from peerturn.machines.parties import RequesterRef, Unavailable
+from peerturn.machines.progress import Action, Blocker, Progress
+from peerturn.machines.tables import ResultState
+from peerturn.render import chinese
+
+LANGUAGES = ("en", "zh")
+
+BLOCKERS = {
+    Blocker.SOURCE_UNAVAILABLE: "Its source is closed.",
+    Blocker.ROUTE_MISMATCH: "Its return route is missing or altered.",
+    Blocker.IDENTITY_CHANGED: "The conversation's identity has changed.",
+    Blocker.UNLISTED_EXECUTOR: "The conversation's executor is not listed.",
+    Blocker.DISCONNECTED: "The conversation is disconnected.",
+    Blocker.TWIN: "Another connected conversation has the same thread.",
+    Blocker.GRANT_REVOKED: "The grant is revoked.",
+    Blocker.QUEUE_FULL: "The queue is full.",
+    Blocker.NOT_ADMITTED: "The queue was full, and now has room.",
+    Blocker.TURN_AHEAD: "Waiting behind {turn}.",
+    Blocker.HOLDER_LOST: "The process that held the running Turn is gone.",
+    Blocker.STOPPING: "The Turn is being stopped.",
+    Blocker.RESULT_OWED: "Its answer is saved, and not yet published.",
+    Blocker.TURN_FAILED: "Its Turn failed.",
+}
+UNAVAILABLE = {
+    Unavailable.GROUP: "it is a group conversation",
+    Unavailable.HAS_GOAL: "it has a Goal of its own",
+    Unavailable.UNLISTED_EXECUTOR: "its executor is not listed",
+    Unavailable.DISCONNECTED: "it is disconnected",
+    Unavailable.TWIN: "another conversation has its thread",
+}
+CURRENT_RESULTS = {
+    ResultState.PUBLISHED: "Conclusion awaiting requester",
+    ResultState.READ: "Read by requester",
+    ResultState.CONSUMED: "Consumed by requester",
+}
+AGES = (("{n}d", 86_400), ("{n}h", 3_600), ("{n}m", 60), ("{n}s", 1))
+
+_COLOURS = {
+    "green": ("allowed", "published", "completed", "read", "returned", "adopt"),
+    "cyan": ("running", "saved-output", "held"),
+    "yellow": ("pending", "interrupting", "revoked", "owed", "defer"),
+    "red": ("failed", "reject"),
+    "dim": ("superseded", "cancelled", "lapsed", "consumed"),
+}
+STYLES = {name: style for style, names in _COLOURS.items() for name in names}
+
+
+class Words:
+    """Called with an English phrase, it gives that phrase in its language, filled in."""
+
+    def __init__(self, lang: str) -> None:
+        if lang not in LANGUAGES:
+            raise InvalidInput(f"lang must be {' or '.join(LANGUAGES)}.")
+        self.lang = lang
+
+    def __call__(self, phrase: str, /, **values: object) -> str:
+        return (phrase if self.lang == "en" else chinese.PHRASES[phrase]).format(**values)
+
+    @property
+    def space(self) -> str:
+        """What stands between two sentences."""
+        return " " if self.lang == "en" else ""
+
+    def name(self, value: str) -> Text:
+        """A state, decision, cause or machine. In English it is the name that the API uses."""
+        name = str(value) if self.lang == "en" else chinese.NAMES.get(value, value)
+        return Text(name, STYLES.get(value, ""))
+
+    def result(self, state: ResultState, *, current: bool) -> Text:
+        if current:
+            return Text(self(CURRENT_RESULTS[state]), STYLES[state])
+        return Text(self("History: {state}", state=self.name(state)), "dim")
+
+    def next_step(self, actions: Sequence[Action]) -> str:
+        if self.lang == "en":
+            return Progress(None, tuple(actions)).next_step or ""
+        return chinese.next_step(actions)
+
+    def age(self, seconds: float) -> str:
+        phrase, unit = next((each for each in AGES if seconds >= each[1]), AGES[-1])
+        return self(phrase, n=max(int(seconds // unit), 0))
+
+
+def moment(at: float, shape: str = "%Y-%m-%d %H:%M:%S") -> str:
+    """In the local time zone."""
+    return datetime.fromtimestamp(at).strftime(shape)
+
+
+def requester_name(requester: RequesterRef) -> str:
+    return f"{requester.goal_id}/{requester.agent_id}"
+
+
+def short(request_id: str) -> str:
+    return request_id[:8]
+
+
+def short_turn(key: str) -> str:
+    """A name for a Turn that `peerturn stop` takes: a human's key, or `REQUEST/REVISION`."""
+    if not key.startswith(keys.PEER_PREFIX):
+        return key
+    return f"{short(keys.request_of(key))}/{key.partition('-r')[2] or 1}"
