@@ -1,5 +1,6 @@
 """Turning the start of an id into the id."""
 
+import re
 from typing import Literal
 
 from peerturn import lookups
@@ -39,8 +40,8 @@ def resolve(store: Store, kind: Kind, prefix: str) -> str:
     _START.check(_KIND.check("kind", kind), prefix)
     if kind == "turn":
         return _turn_key(store, prefix)
-    if kind == "request" and prefix.startswith(PEER_PREFIX):
-        prefix = prefix.split("-")[1] or prefix
+    if kind == "request":  # The name of one of its Turns serves too.
+        prefix = re.sub(f"^{PEER_PREFIX}|(/|-r)[0-9]+$", "", prefix) or prefix
     return _only(store, kind, prefix)
 
 

@@ -16,6 +16,7 @@ from peerturn.render.words import BLOCKERS, UNAVAILABLE, Words, short_turn
 Command = tuple[str, ...]
 """The words after `peerturn`."""
 
+_CONTINUED = " \\"
 _REMEDIES = {
     Unavailable.UNLISTED_EXECUTOR: Action.LIST_EXECUTOR,
     Unavailable.DISCONNECTED: Action.CONNECT,
@@ -111,9 +112,21 @@ def prompt(command: Command, width: int, db: str | None) -> Lines:
 
 def _shell_lines(arguments: Sequence[str], width: int) -> list[str]:
     lines = [""]
-    for word in (harmless(shlex.quote(argument)) for argument in arguments):
-        if lines[-1] and cell_len(f"{lines[-1]} {word} \\") > width:
-            lines[-1] += " \\"
+    for phrase in _phrases(arguments, width - len(_CONTINUED)):
+        if lines[-1] and cell_len(f"{lines[-1]} {phrase}{_CONTINUED}") > width:
+            lines[-1] += _CONTINUED
             lines.append("")
-        lines[-1] += f" {word}" if lines[-1] else word
+        lines[-1] += f" {phrase}" if lines[-1] else phrase
     return lines
+
+
+def _phrases(arguments: Sequence[str], width: int) -> list[str]:
+    """The quoted words, with an option and its value as one where they fit a line."""
+    phrases = [""]
+    for word in (harmless(shlex.quote(argument)) for argument in arguments):
+        last = phrases[-1]
+        if last.startswith("--") and " " not in last and cell_len(f"{last} {word}") <= width:
+            phrases[-1] += f" {word}"
+        else:
+            phrases.append(word)
+    return phrases[1:]

@@ -10,7 +10,7 @@ NAMES = {
     "revision": "修订",
     "turn": "轮次",
     "result": "结果",
-    # States and lanes
+    # States
     "allowed": "已允许",
     "revoked": "已撤销",
     "lapsed": "已失效",
@@ -27,9 +27,6 @@ NAMES = {
     "failed": "失败",
     "read": "已读",
     "consumed": "已处理",
-    "held": "进行中",
-    "owed": "待恢复",
-    "returned": "已返回",
     # Decisions
     "adopt": "采纳",
     "defer": "暂缓",
@@ -124,8 +121,13 @@ PHRASES = {
     "page {n}": "第 {n} 页",
     "recovered": "已恢复",
     "revision {n}": "第 {n} 版",
-    "revision {state}": "此版{state}",
     "{state}, to an earlier identity": "{state}（针对先前的身份）",
+    "{n} in progress": "{n} 项进行中",
+    "{n} queued": "{n} 项排队中",
+    "{n} pending": "{n} 项待入队",
+    "{n} to recover": "{n} 项待恢复",
+    "{n} failed": "{n} 项失败",
+    "{n} answered": "{n} 项已答复",
     "{n}d": "{n}天",
     "{n}h": "{n}小时",
     "{n}m": "{n}分",
@@ -218,10 +220,14 @@ PHRASES = {
     "Problems: {n:,}. Restore the store from a backup.": "发现 {n:,} 个问题。请从备份恢复存储。",
     "Counting": "正在统计",
     "Pruning": "正在清理",
-    "Would delete what finished before {at}. Requests: {requests:,}. Human Turns: {turns:,}.": (
-        "将删除 {at} 之前结束的 {requests:,} 个请求和 {turns:,} 个人工轮次。"
+    "Would delete {requests} and {turns} that finished before {at}.": (
+        "将删除 {at} 之前结束的 {requests}和 {turns}。"
     ),
-    "Deleted what finished before {at}. Requests: {requests:,}. Human Turns: {turns:,}.": (
-        "已删除 {at} 之前结束的 {requests:,} 个请求和 {turns:,} 个人工轮次。"
+    "Deleted {requests} and {turns} that finished before {at}.": (
+        "已删除 {at} 之前结束的 {requests}和 {turns}。"
     ),
+    "{n:,} request": "{n:,} 个请求",
+    "{n:,} requests": "{n:,} 个请求",
+    "{n:,} human Turn": "{n:,} 个人工轮次",
+    "{n:,} human Turns": "{n:,} 个人工轮次",
 }

@@ -147,5 +147,5 @@ def _choice(
 
 def _labelled(label: str, command: Command, width: int, db: str | None) -> list[Text]:
     lines = list(advice.prompt(command, width, db))
-    joined = Text.assemble(label, "  ", lines[0])
-    return [joined] if len(lines) == 1 and joined.cell_len <= width else [Text(label), *lines]
+    joined = Text.assemble(dim(label), "  ", lines[0])
+    return [joined] if len(lines) == 1 and joined.cell_len <= width else [dim(label), *lines]

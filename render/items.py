@@ -22,10 +22,22 @@ from peerturn.render.layout import (
     widest,
     wrap,
 )
-from peerturn.render.words import STYLES, Words, requester_name, short
+from peerturn.render.words import STYLES, TOLD_BY_DETAIL, Words, requester_name, short
 
 _TABLE_FROM = 68
 _ALL_COLUMNS_FROM = 130
+# Each layout's columns, and how wide each may grow. Request takes what is left.
+_MEDIUM = {"Request": 100, "Turn": 21, "Result": 19, "Age": 7}
+_WIDE = {
+    "ID": 18,
+    "Request": 100,
+    "From": 24,
+    "Rev": 4,
+    "Turn": 21,
+    "Result": 29,
+    "Decision": 9,
+    "Age": 7,
+}
 # More than any row shows, and so little that a pasted megabyte costs nothing to lay out.
 _EXCERPT = 500
 
@@ -40,6 +52,7 @@ _MARKS = {
     "consumed": "✓",
     "completed": "✓",
 }
+_WITHDRAWN = (Stage.SUPERSEDED, Stage.CANCELLED)
 # The Turn and Result columns already say that these are what comes next.
 _EVIDENT = {(), (Action.WAIT,), (Action.READ,), (Action.CONSUME,)}
 
@@ -70,9 +83,14 @@ class ItemTable:
         for (note, typed), same in groupby(items, lambda item: self._note(item, conversation)):
             group = list(same)
             for item in group:
+                if not self._widths and item is not items[0]:
+                    yield Text()
                 mark = _mark(item)
                 mark.pad_left(self._mark_width - mark.cell_len)
                 yield from indent(self._row(item), mark + " " * GAP)
+                if item.detail and item.cause in TOLD_BY_DETAIL and not item.result_state:
+                    detail = inline(item.detail[:_EXCERPT], "red")
+                    yield from indent(clip(detail, self._inner, 2), self._margin)
             if note is None:
                 continue
             if len(group) > 1:
@@ -99,12 +117,12 @@ class ItemTable:
         if item.cause:
             turn.append(dim(words.name(item.cause).plain))
         if item.turn_state and item.stage in _WITHDRAWN and item.stage != item.turn_state.value:
-            turn.append(dim(words("revision {state}", state=words.name(item.stage))))
+            turn.append(dim(f"({words.name(item.stage)})"))
         result = []
         if item.result_state:
             result.append(words.result(item.result_state, current=item.stage not in _WITHDRAWN))
         if item.recovered:
-            result.append(Text(words("recovered"), "magenta"))
+            result.append(Text(words("recovered"), "cyan"))
         return {
             "ID": [dim(short(item.request_id) if item.request_id else item.turn_key or "")],
             "Request": [inline(item.message[:_EXCERPT])],
@@ -150,34 +168,20 @@ class ItemTable:
         return beside([fitted[name] for name in widths], list(widths.values()))
 
     def _card(self, item: StatusItem, cells: Cells) -> Lines:
-        yield from clip(cells["Request"][0], self._inner, 2)
+        room = self._inner - GAP - widest(cells["Age"])
+        yield from beside([clip(cells["Request"][0], room, 2), cells["Age"]], (room, 0))
         yield from wrap(self._byline(item, cells), self._inner)
-        pairs = [(self._words("Turn"), dotted(*cells["Turn"], *cells["Age"]))]
+        pairs = [(self._words("Turn"), dotted(*cells["Turn"]))]
         if item.result_state:
             pairs.append((self._words("Result"), self._result(cells)))
-        yield from fields(pairs, self._inner)
+        yield from fields(pairs, self._inner, room_for=self._words("Result"))
 
     def _byline(self, item: StatusItem, cells: Cells) -> Text:
-        revision = dim(f"r{item.revision}") if item.revision else None
-        return dotted(*cells["ID"], revision, *cells["From"])
+        revision = [dim(f"r{item.revision}")] if item.revision else []
+        return Text(" ").join([*cells["ID"], *revision, *cells["From"]])
 
     def _result(self, cells: Cells) -> Text:
         return dotted(*cells["Result"], *cells["Decision"])
-
-
-_WITHDRAWN = (Stage.SUPERSEDED, Stage.CANCELLED)
-# Each layout's columns, and how wide each may grow. Request takes what is left.
-_MEDIUM = {"Request": 100, "Turn": 21, "Result": 19, "Age": 7}
-_WIDE = {
-    "ID": 18,
-    "Request": 100,
-    "From": 24,
-    "Rev": 4,
-    "Turn": 21,
-    "Result": 29,
-    "Decision": 9,
-    "Age": 7,
-}
 
 
 def _mark(item: StatusItem) -> Text:

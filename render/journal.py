@@ -7,12 +7,12 @@ from rich.text import Text
 
 from peerturn.machines.records import Event
 from peerturn.machines.tables import MACHINES
-from peerturn.render.layout import GAP, Lines, View, dim, dotted, hang, wrap
+from peerturn.render.layout import GAP, Lines, View, dim, dotted, hang
 from peerturn.render.words import Words, moment, short
 
 _DAY, _TIME = "%Y-%m-%d", "%H:%M:%S"
 _ONE_LINE_FROM = 76
-_MOVE_WIDTH = 34
+_MOVE_WIDTH = 35
 
 
 def history_table(events: Iterable[Event], *, lang: str = "en", since: Event | None = None) -> View:
@@ -24,14 +24,13 @@ def history_table(events: Iterable[Event], *, lang: str = "en", since: Event | N
             yield from heading
             when = dim(f"{moment(event.at, _TIME)}  ")
             move = _move(event, words)
-            subject = dotted(Text(_subject(event)), dim(event.session_id), dim(f"#{event.seq}"))
-            room = width - when.cell_len
+            subject = dotted(Text(_subject(event)), dim(event.session_id))
             if width >= _ONE_LINE_FROM and move.cell_len <= _MOVE_WIDTH:
                 move.pad_right(_MOVE_WIDTH + GAP - move.cell_len)
-                yield from hang(when + move, subject, width)
+                yield from hang(Text.assemble(when, move), subject, width)
             else:
                 yield from hang(when, move, width)
-                yield from (Text(" " * when.cell_len) + line for line in wrap(subject, room))
+                yield from hang(" " * when.cell_len, subject, width)
 
     return View(draw)
 

@@ -17,6 +17,7 @@ from peerturn.render.text import harmless
 Lines = Iterator[Text]
 GAP = 2
 
+_DOT = " · "
 _HAN = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef"
 # What no line break may split: a word or one Chinese character, with its punctuation and spaces.
 _UNBROKEN = re.compile(f" +|[（「『《“]?(?:[{_HAN}]|[^ {_HAN}]+)[，。、；：！？）」』》”]* *")
@@ -54,23 +55,43 @@ def dim(text: str) -> Text:
     return Text(text, "dim")
 
 
+class _Dotted(Text):
+    def __init__(self, parts: Iterable[Text]) -> None:
+        super().__init__()
+        self.parts = list(parts)
+        for part in self.parts:
+            self.append(_DOT if self else "", "dim").append_text(part)
+
+    def packed(self, width: int) -> list["_Dotted"]:
+        lines = [_Dotted(self.parts[:1])]
+        for part in self.parts[1:]:
+            longer = _Dotted([*lines[-1].parts, part])
+            if longer.cell_len <= width:
+                lines[-1] = longer
+            else:
+                lines.append(_Dotted([part]))
+        return lines
+
+
 def dotted(*parts: Text | None) -> Text:
-    line = Text()
-    for part in filter(None, parts):
-        line.append(" · " if line else "", "dim").append_text(part)
-    return line
+    """Short facts in a row. `wrap` keeps each whole, and leaves no dot at the end of a line."""
+    return _Dotted(filter(None, parts))
 
 
 def wrap(text: Text, width: int) -> list[Text]:
     """Every character of the text, on lines no wider than `width`."""
     width = max(width, 2)
+    if text.cell_len <= width and "\n" not in text.plain:
+        return [text]
     lines: list[Text] = []
-    for paragraph in text.split(allow_blank=True) if "\n" in text.plain else [text]:
+    for paragraph in (
+        text.packed(width) if isinstance(text, _Dotted) else text.split(allow_blank=True)
+    ):
         if paragraph.cell_len <= width:
             lines.append(paragraph)
             continue
         for line in paragraph.divide(_breaks(paragraph.plain, width)):
-            line.right_crop(len(line) - len(line.plain.rstrip(" ")))
+            line.plain = line.plain.rstrip(" ")
             lines.append(line)
     return lines
 
@@ -125,9 +146,9 @@ def widest(texts: Iterable[Text], most: int = 1_000) -> int:
     return min(max((text.cell_len for text in texts), default=0), most)
 
 
-def fields(pairs: Sequence[tuple[str, Text]], width: int) -> Lines:
-    """Names down the left, and their values beside them."""
-    name_width = max((cell_len(name) for name, _ in pairs), default=0)
+def fields(pairs: Sequence[tuple[str, Text]], width: int, room_for: str = "") -> Lines:
+    """Names down the left, as wide as `room_for` at least, and their values beside them."""
+    name_width = max(map(cell_len, [room_for, *(name for name, _ in pairs)]))
     for name, value in pairs:
         cells = [dim(name)], wrap(value, width - name_width - GAP)
         yield from beside(cells, (name_width, 0))

@@ -22,7 +22,7 @@ from peerturn.render.layout import (
     quote,
     wrap,
 )
-from peerturn.render.words import Words, moment, requester_name, short
+from peerturn.render.words import TOLD_BY_DETAIL, Words, moment, requester_name, short
 
 # Lines longer than this are hard to read, however wide the terminal.
 _MEASURE = 110
@@ -100,8 +100,7 @@ def _standing(
         (words("From"), Text(requester_name(view.requester))),
         (words("Source"), Text(view.parent_request_id)),
         (words("To"), dotted(title, Text(view.recipient.session_id))),
-        (words("Turn"), _turn(view.turn, words)),
-        *([(words("Detail"), inline(view.turn.detail))] if view.turn and view.turn.detail else []),
+        *_turn(view.turn, words),
         (words("Result"), _result(view.result, words)),
         (words("ID"), dim(view.request_id)),
     ]
@@ -114,16 +113,20 @@ def _standing(
             yield from indent(advice.prompt(command, width - 2, db), "  ")
 
 
-def _turn(turn: Turn | None, words: Words) -> Text:
+def _turn(turn: Turn | None, words: Words) -> list[tuple[str, Text]]:
     if turn is None:
-        return dim(words("none"))
-    return dotted(words.name(turn.state), words.name(turn.cause) if turn.cause else None)
+        return [(words("Turn"), dim(words("none")))]
+    state = dotted(words.name(turn.state), words.name(turn.cause) if turn.cause else None)
+    facts = [(words("Turn"), state)]
+    if turn.detail and turn.cause in TOLD_BY_DETAIL:
+        facts.append((words("Detail"), passage(turn.detail)))
+    return facts
 
 
 def _result(result: Result | None, words: Words) -> Text:
     if result is None:
         return dim(words("none"))
-    recovered = Text(words("recovered"), "magenta") if result.recovered else None
+    recovered = Text(words("recovered"), "cyan") if result.recovered else None
     return dotted(words.result(result.state, current=result.current), recovered)
 
 
@@ -172,8 +175,6 @@ def _revision(revision: Revision, view: RequestView, words: Words, width: int) -
     facts = [(words("Reason"), reason)]
     if revision.revision < view.revision:
         facts.append((words("Purpose"), passage(revision.brief.purpose)))
-        facts.append((words("Turn"), _turn(revision.turn, words)))
-        if revision.turn and revision.turn.detail:
-            facts.append((words("Detail"), inline(revision.turn.detail)))
+        facts += _turn(revision.turn, words)
     facts.append((words("Digest"), dim(revision.digest)))
-    yield from indent(fields(facts, width - len(number)), " " * len(number))
+    yield from indent(fields(facts, width - len(number), words("Purpose")), " " * len(number))

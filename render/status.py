@@ -12,7 +12,7 @@ from peerturn.render.advice import suggestion
 from peerturn.render.grants import grant_line
 from peerturn.render.items import ItemTable
 from peerturn.render.layout import Lines, View, clip, dim, dotted, hang, indent, inline, wrap
-from peerturn.render.words import Words
+from peerturn.render.words import COUNTS, STYLES, Words
 
 _MARGIN = "  "
 
@@ -130,12 +130,13 @@ class _Panel:
                 self._db,
             )
             yield from indent(more_lines, _MARGIN)
-        if conversation.items:
-            yield Text()
+        yield Text()
         yield from indent(self._grants(conversation, inner), _MARGIN)
 
     def _grants(self, conversation: ConversationStatus, width: int) -> Lines:
         words, session_id = self._words, conversation.session_id
+        if conversation.grants:
+            yield Text(words("Grants"), "dim underline")
         for grant in conversation.grants:
             yield from grant_line(grant, words, width)
         if conversation.more_grants:
@@ -152,24 +153,19 @@ def conversation_heading(
     """Its name, whether it can receive, and what to type if it cannot."""
     mark = Text("○ ", "yellow") if conversation.unavailable else Text("● ", "green")
     [title] = clip(inline(conversation.title, "bold"), max(width // 2, 38))
-    name = dotted(title, Text(conversation.session_id, "" if title else "bold"))
-    state = advice.availability(conversation, words)
-    whole = dotted(name, state)
-    parts = [whole] if whole.cell_len <= width - 2 else [name, state]
-    yield from indent((line for part in parts for line in wrap(part, width - 2)), mark)
+    name = Text(conversation.session_id, "" if title else "bold")
+    yield from hang(mark, dotted(title, name, advice.availability(conversation, words)), width)
     for command in advice.remedy(conversation):
         yield from indent(advice.prompt(command, width - 2, db), _MARGIN)
 
 
 def _counts(conversation: ConversationStatus, words: Words) -> Text:
-    return dotted(
-        *(
-            Text.assemble(
-                f"{MOST_COUNTED}+" if count > MOST_COUNTED else str(count),
-                " ",
-                words.name(lane),
-            )
-            for lane, count in conversation.counts.items()
-            if count
+    parts = (
+        Text(
+            words(COUNTS[lane], n=f"{MOST_COUNTED}+" if n > MOST_COUNTED else n),
+            STYLES.get(lane, ""),
         )
+        for lane, n in conversation.counts.items()
+        if n
     )
+    return dotted(*parts)

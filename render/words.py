@@ -6,10 +6,11 @@ from datetime import datetime
 from rich.text import Text
 
 from peerturn.machines import keys
+from peerturn.machines.entry import Lane
 from peerturn.machines.errors import InvalidInput
 from peerturn.machines.parties import RequesterRef, Unavailable
 from peerturn.machines.progress import Action, Blocker, Progress
-from peerturn.machines.tables import ResultState
+from peerturn.machines.tables import Cause, ResultState
 from peerturn.render import chinese
 
 LANGUAGES = ("en", "zh")
@@ -42,6 +43,16 @@ CURRENT_RESULTS = {
     ResultState.READ: "Read by requester",
     ResultState.CONSUMED: "Consumed by requester",
 }
+COUNTS = {
+    Lane.HELD: "{n} in progress",
+    Lane.QUEUED: "{n} queued",
+    Lane.PENDING: "{n} pending",
+    Lane.OWED: "{n} to recover",
+    Lane.FAILED: "{n} failed",
+    Lane.RETURNED: "{n} answered",
+}
+# For these the Turn's detail is the error itself, and for the other causes a stock sentence.
+TOLD_BY_DETAIL = {Cause.EXECUTOR_ERROR, Cause.INVALID_ANSWER, Cause.RESULT_WRITE_FAILED}
 AGES = (("{n}d", 86_400), ("{n}h", 3_600), ("{n}m", 60), ("{n}s", 1))
 
 _COLOURS = {

@@ -95,20 +95,21 @@ def prune(
     edges = [edge for edge in (older_than, before) if edge is not None]
     if len(edges) != 1:
         raise click.UsageError("Give either --older-than or --before.")
-    words, edge, stderr = screen.words, max(edges[0], 0), Console(stderr=True)
+    edge = min(max(edges[0], 0), time.time())
+    words, stderr = screen.words, Console(stderr=True)
     bar = Progress(console=stderr, transient=True, disable=not stderr.is_interactive)
     with options.open("read" if dry_run else "write") as runtime, bar:
         task = bar.add_task(words("Counting" if dry_run else "Pruning"), total=1)
         pruned = runtime.prune(
             edge, dry_run=dry_run, progress=lambda part: bar.update(task, completed=part)
         )
-    counts = {"requests": pruned.requests, "human_turns": pruned.human_turns}
+    requests, turns = pruned.requests, pruned.human_turns
     sentence = words(
-        "Would delete what finished before {at}. Requests: {requests:,}. Human Turns: {turns:,}."
+        "Would delete {requests} and {turns} that finished before {at}."
         if dry_run
-        else "Deleted what finished before {at}. Requests: {requests:,}. Human Turns: {turns:,}.",
+        else "Deleted {requests} and {turns} that finished before {at}.",
+        requests=words("{n:,} request" if requests == 1 else "{n:,} requests", n=requests),
+        turns=words("{n:,} human Turn" if turns == 1 else "{n:,} human Turns", n=turns),
         at=moment(edge),
-        requests=pruned.requests,
-        turns=pruned.human_turns,
     )
-    screen.show(counts | {"dry_run": dry_run}, done(sentence))
+    screen.show({"requests": requests, "human_turns": turns, "dry_run": dry_run}, done(sentence))
