@@ -1,7 +1,7 @@
 """The queries behind `Runtime.status`.
 
 Each hops along the index of unfinished work or stops after one page. Only a filter can make one
-search a conversation's history.
+search further.
 """
 
 import json

@@ -24,20 +24,14 @@ from peerturn.render.layout import (
 )
 from peerturn.render.words import STYLES, TOLD_BY_DETAIL, Words, requester_name, short
 
-_TABLE_FROM = 68
-_ALL_COLUMNS_FROM = 130
-# Each layout's columns, and how wide each may grow. Request takes what is left.
-_MEDIUM = {"Request": 100, "Turn": 21, "Result": 19, "Age": 7}
-_WIDE = {
-    "ID": 18,
-    "Request": 100,
-    "From": 24,
-    "Rev": 4,
-    "Turn": 21,
-    "Result": 29,
-    "Decision": 9,
-    "Age": 7,
-}
+_COLUMNS = "ID", "Request", "From", "Rev", "Turn", "Result", "Decision", "Age"
+_ROOMY = 44
+# How wide each other column may grow, and how much must then be left for the request.
+_LAYOUTS = (
+    ({"ID": 18, "From": 24, "Rev": 4, "Turn": 21, "Result": 29, "Decision": 9, "Age": 7}, _ROOMY),
+    ({"Turn": 21, "Result": 29, "Age": 7}, _ROOMY),
+    ({"Turn": 21, "Result": 19, "Age": 7}, 24),
+)
 # More than any row shows, and so little that a pasted megabyte costs nothing to lay out.
 _EXCERPT = 500
 
@@ -70,7 +64,7 @@ class ItemTable:
         self._margin = " " * (self._mark_width + GAP)
         self._inner = width - len(self._margin)
         self._cells = {item: self._cells_of(item) for item in items}
-        self._widths = self._measure() if width >= _TABLE_FROM and items else {}
+        self._widths = self._measure() if items else {}
 
     def heading(self) -> Lines:
         if self._widths:
@@ -135,21 +129,18 @@ class ItemTable:
         }
 
     def _measure(self) -> dict[str, int]:
-        wide = self._width >= _ALL_COLUMNS_FROM
-        most = _WIDE if wide else _MEDIUM
-        widths = {
-            name: widest(
-                [
-                    Text(self._words(name)),
-                    *(t for each in self._cells.values() for t in each[name]),
-                ],
-                limit,
-            )
-            for name, limit in most.items()
-        }
-        room = self._inner - sum(widths.values()) - GAP * (len(widths) - 1) + widths["Request"]
-        widths["Request"] = min(room, max(widths["Request"], 0 if wide else 60))
-        return widths
+        """The columns of the fullest layout that leaves the request room, or none for cards."""
+        for most, least_room in _LAYOUTS:
+            widths = {name: self._widest(name, limit) for name, limit in most.items()}
+            room = self._inner - sum(widths.values()) - GAP * len(widths)
+            if room >= least_room:
+                widths["Request"] = min(room, max(self._widest("Request", 100), _ROOMY))
+                return {name: widths[name] for name in _COLUMNS if name in widths}
+        return {}
+
+    def _widest(self, column: str, most: int) -> int:
+        texts = (text for cells in self._cells.values() for text in cells[column])
+        return widest([Text(self._words(column)), *texts], most)
 
     def _row(self, item: StatusItem) -> Lines:
         cells = self._cells[item]

@@ -11,7 +11,7 @@ from peerturn.cli.context import Options
 from peerturn.cli.screen import Screen, done, with_screen
 from peerturn.machines.errors import InvalidInput
 from peerturn.machines.fields import GOAL_ID, ID, SENTENCES, TITLE
-from peerturn.machines.parties import Identity
+from peerturn.machines.parties import NAME, Identity
 from peerturn.render.layout import View
 from peerturn.render.status import conversation_heading
 from peerturn.runtime import Runtime
@@ -119,6 +119,8 @@ def executors(
 
     A conversation can receive requests only while its executor is listed.
     """
+    for name in add:
+        NAME.check("--add", name)
     with options.open("create" if add else "write" if remove else "read") as runtime:
         listed = [name for name in dict.fromkeys([*runtime.executors, *add]) if name not in remove]
     if add or remove:
