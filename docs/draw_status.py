@@ -10,7 +10,7 @@ from rich.terminal_theme import MONOKAI
 from peerturn import Runtime, render, testing
 
 PICTURE = Path(__file__).with_name("status.svg")
-COLUMNS = 96
+COLUMNS = 104
 
 
 class Clock:
@@ -87,6 +87,7 @@ def draw() -> str:
     svg = console.export_svg(title="peerturn status", theme=MONOKAI, unique_id="status")
     # Rich's template fetches a web font, and a picture in a README should fetch nothing.
     svg = re.sub(r"\s*(@font-face \{.*?\}|<!--.*?-->)", "", svg, flags=re.DOTALL)
+    svg = svg.replace("<svg ", '<svg xml:space="preserve" ', 1)
     return svg.replace("Fira Code,", "Menlo, Consolas, DejaVu Sans Mono,")
 
 
