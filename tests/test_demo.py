@@ -1,4 +1,5 @@
 import os
+import re
 import shlex
 import signal
 import stat
@@ -28,7 +29,7 @@ def kept(tmp_path_factory):
 
 def test_the_story_tells_each_outcome_in_order(kept):
     _, output = kept
-    story = output.partition("Where each request stands")[0].splitlines()
+    story = output.partition("Collaboration requests")[0].splitlines()
     assert [line.split(" → ")[1].strip() for line in story if " → " in line] == [
         *("refused, grant_required", "allowed"),
         *("queued", "queued", "completed", "published", "read", "consumed"),
@@ -47,14 +48,18 @@ def test_the_kept_store_is_sound_and_private_and_holds_what_the_table_shows(kept
         views = runtime.conversation("billing").requests()[::-1]
     stages = [view.stage for view in views]
     assert stages == ["consumed", "published", "cancelled", "published", "failed"]
-    table = output.partition("Where each request stands")[2]
+    table = output.partition("Collaboration requests")[2]
     assert [view for view in views if view.request_id[:8] not in table] == []
+    assert list(path.parent.glob("*-holder-*")) == []
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
 
 
-def test_the_commands_that_it_suggests_run(kept):
-    commands = kept[1].partition("Look around:\n")[2].splitlines()
-    assert [peerturn(*shlex.split(command)[1:]).exit_code for command in commands] == [0, 0]
+def test_the_commands_that_it_suggests_name_its_store_and_run(kept):
+    path, output = kept
+    commands = [shlex.split(line) for line in re.findall(r"\$ (.*)", output.replace("\\\n", ""))]
+    assert {tuple(command[:3]) for command in commands} == {("peerturn", "--db", str(path))}
+    looks = [command[1:] for command in commands if command[3] != "allow"]
+    assert [peerturn(*look).exit_code for look in looks] == [0, 0, 0]
 
 
 def test_without_the_flag_it_leaves_nothing_behind_and_touches_no_real_store(tmp_path):
@@ -69,7 +74,8 @@ def test_without_the_flag_it_leaves_nothing_behind_and_touches_no_real_store(tmp
     )
     assert (done.returncode, done.stderr) == (0, "")
     assert list(tmp_path.iterdir()) == []
-    story = done.stdout.partition("Where each request stands")[0]
+    assert set(re.findall(r"\$ peerturn (\S+ \S+)", done.stdout)) == {"--db demo.db"}
+    story = done.stdout.partition("Collaboration requests")[0]
     assert "requester" in story
     assert "…" not in story
 

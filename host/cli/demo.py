@@ -1,46 +1,49 @@
 """`demo`: a store to play the story in, and the status table that it ends with."""
 
-import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
-from click.core import ParameterSource
-from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from peerturn.cli.context import Options
 from peerturn.cli.demo_story import Line, Story
+from peerturn.cli.screen import Screen
 from peerturn.machines.errors import InvalidInput, StoreError
 from peerturn.render import harmless, status_table
+from peerturn.render.layout import View
 from peerturn.runtime import Runtime
 
 _ACTOR_STYLES = {"owner": "green", "requester": "cyan", "model": "magenta", "host": "yellow"}
 
 
 @click.command()
-@click.pass_context
-def demo(ctx: click.Context) -> None:
+@click.pass_obj
+def demo(options: Options) -> None:
     """Play a short story with a scripted model.
 
     It uses a temporary store. To keep one, name a new file: peerturn --db demo.db demo
     """
     # PEERTURN_DB and the default name the user's real store, where a story does not belong.
-    named = ctx.find_root().get_parameter_source("db") is ParameterSource.COMMANDLINE
-    kept = ctx.obj.path if named else None
-    console = Console(highlight=False, markup=False, emoji=False)
+    kept = options.path if options.db_was_typed else None
+    # For the same reason every command that it suggests names a store.
+    screen = Screen(as_json=False, lang="en", db=str(kept or "demo.db"))
+    console = screen.console
     with _new_store(kept) as path, Runtime(path) as runtime:
         story = Story(runtime)
-        console.print(story.opening)
+        console.print(Text(story.opening))
         for number, (heading, play) in enumerate(story.chapters.items(), 1):
-            console.print(f"\n{number}. {heading}", style="bold")
+            console.print(Text(f"\n{number}. {heading}", "bold"))
             console.print(_lines(play()))
         views = story.conversation.requests()[::-1]
-        console.print("\nWhere each request stands", style="bold")
-        console.print(status_table(views))
-    console.print(_further(kept, views[-1].request_id), soft_wrap=True)
+    console.line()
+    screen.tell(
+        status_table(views, db=screen.db),
+        _further(screen, views[-1].request_id[:8], kept=kept is not None),
+    )
 
 
 @contextmanager
@@ -71,9 +74,8 @@ def _lines(lines: Iterator[Line]) -> Table:
     return grid
 
 
-def _further(kept: Path | None, request: str) -> str:
-    if kept is None:
-        return "\nTo keep the store and look around in it:\n  peerturn --db demo.db demo"
-    command = f"  peerturn --db {shlex.quote(harmless(str(kept)))}"
-    looks = ["status", f"diagram turn --request {request} --format table"]
-    return "\n".join(["\nLook around:", *(f"{command} {look}" for look in looks)])
+def _further(screen: Screen, request: str, *, kept: bool) -> View:
+    if not kept:
+        return screen.footer("The store was temporary. To keep one and look around:", ("demo",))
+    path = ("diagram", "turn", "--request", request, "--format", "table")
+    return screen.footer("Look around:", ("status",), ("show", request), path)

@@ -1,10 +1,12 @@
 """`diagram`: the machines, and a request's path through them."""
 
 import sys
+from functools import partial
 from pathlib import Path
 
 import click
 
+from peerturn.cli.arguments import complete
 from peerturn.cli.context import Options
 from peerturn.render import diagrams
 
@@ -20,7 +22,12 @@ from peerturn.render import diagrams
 @click.option(
     "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file."
 )
-@click.option("--request", metavar="ID", help="Mark the path that this request took.")
+@click.option(
+    "--request",
+    metavar="ID",
+    shell_complete=partial(complete, "request"),
+    help="Mark the path that this request took.",
+)
 @click.pass_obj
 def diagram(
     options: Options,
@@ -36,7 +43,7 @@ def diagram(
     timeline = []
     if request is not None:
         with options.open("read") as runtime:
-            timeline = runtime.timeline(request)
+            timeline = runtime.timeline(runtime.resolve("request", request))
     drawn = diagrams.diagram(machine, format, timeline=timeline)
     # Mermaid, Graphviz and browsers read UTF-8, whatever the locale.
     data = drawn.encode() if isinstance(drawn, str) else drawn

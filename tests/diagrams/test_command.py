@@ -67,17 +67,17 @@ def test_a_file_that_cannot_be_written_is_named(tmp_path):
     assert "missing/turn.mmd: No such file" in refusal("turn", "-o", tmp_path / "missing/turn.mmd")
 
 
-def test_drawing_a_request_marks_nothing(scene, path):
+def test_a_unique_prefix_names_the_request_and_drawing_it_marks_nothing(scene, path):
     request_id = answered(scene).request_id
     with unchanged(path):
-        drawn = draw("result", "--request", request_id).stdout
+        drawn = draw("result", "--request", request_id[:6]).stdout
     assert drawn == diagram("result", timeline=scene.runtime.timeline(request_id))
 
 
 def test_an_unknown_or_ambiguous_request_is_refused(scene):
     initials = [scene.ask().request_id[0] for _ in range(17)]
     assert "zzz" in refusal("turn", "--request", "zzz")
-    assert refusal("turn", "--request", max(initials, key=initials.count))
+    assert "Type more" in refusal("turn", "--request", max(initials, key=initials.count))
 
 
 def test_a_missing_store_is_reported_and_not_created(path):
