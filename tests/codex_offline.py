@@ -1,5 +1,6 @@
 """The Codex executor against the real binary. `test_codex.py` runs this file with no network."""
 
+import asyncio
 import json
 import re
 import signal
@@ -9,14 +10,14 @@ from concurrent.futures import Future
 from pathlib import Path
 
 import pytest
-from openai_codex import Codex, CodexConfig, Sandbox
+from openai_codex import AsyncCodex, Codex, CodexConfig, Sandbox
 
 from peerturn import Runtime, Worker, testing
 from peerturn.executors.codex import CodexExecutor
 from peerturn.executors.codex_thread import NativeThread, ThreadBusy, finish
 from support.codex_home import CodexHome, ask, require_only_loopback, say
 from support.model_server import ModelServer, Pause, answer, call, message
-from support.programs import scene_in, until
+from support.programs import FAMILY, alive, family, scene_in, until
 
 ROOT = Path(__file__).parent.parent
 FULL_ACCESS = 'sandbox_mode = "danger-full-access"\napproval_policy = "never"'
@@ -236,6 +237,39 @@ def test_a_thread_that_the_host_has_only_just_started_can_be_served(runtime, hom
         worker(scene, codex).drain()
         assert [turn(scene, each).state for each in receipts] == ["published", "published"]
         assert thread.run("Still there?").final_response == "It holds."
+
+
+def test_an_asyncio_hosts_client_can_be_shared(scene, thread):
+    async def host():
+        async with AsyncCodex() as codex:
+            await codex.thread_resume(thread)
+            with worker(scene, codex):
+                return await scene.requester.wait_async(scene.ask().request_id, timeout=60)
+
+    assert asyncio.run(host()).stage == "published"
+
+
+def test_a_cancel_ends_the_commands_that_its_codex_was_running(runtime, home, model):
+    thread = home.new_thread(sandbox="danger-full-access", approvalPolicy="never")
+    scene = scene_in(runtime, home.project, native_thread=thread)
+    model.script.append([call("exec_command", cmd=FAMILY, login=False, yield_time_ms=30_000)])
+    receipt = scene.ask()
+    with worker(scene):
+        pids = family(home.project)
+        assert len(alive(pids)) == 2
+        scene.cancel(receipt)
+    until(lambda: not alive(pids), timeout=10)
+
+
+def test_waiting_for_an_open_thread_does_not_keep_starting_codex(scene, home, thread):
+    config = CodexConfig()
+    executor = CodexExecutor(scene.runtime, config)
+    with home.client() as client:
+        client.thread_resume(thread)
+        for _ in range(2):
+            with pytest.raises(ThreadBusy):
+                executor.observe("session-1")
+            config.codex_bin = "would-fail-to-start"
 
 
 def test_nothing_joins_a_turn_that_the_host_started(scene, home, model, thread):

@@ -1,3 +1,4 @@
+import logging
 import signal
 import subprocess
 import sys
@@ -5,6 +6,7 @@ import sys
 import pytest
 
 from peerturn import Runtime
+from peerturn.cli.work import _TerminalLog
 from support.programs import AGENT, FAMILY, alive, family, scene_in, until
 
 WORK = [sys.executable, "-m", "peerturn", "work"]
@@ -72,6 +74,21 @@ def test_a_signal_settles_the_running_turn_and_leaves_the_rest_queued(
     until(lambda: not alive(pids))
 
 
+def test_a_drain_that_is_cut_short_does_not_report_success(scene, start, tmp_path):
+    scene.say()
+    worker = start("--drain", "sh", "-c", FAMILY)
+    family(tmp_path)
+    worker.terminate()
+    assert (worker.communicate()[1].strip(), worker.returncode) == ("Aborted!", 1)
+
+
+def test_the_same_trouble_is_not_logged_over_and_over(capsys):
+    log = _TerminalLog()
+    for created, text in [(0, "busy"), (1, "busy"), (2, "other"), (61, "busy")]:
+        log.handle(logging.makeLogRecord({"msg": text, "levelno": 30, "created": created}))
+    assert capsys.readouterr().err.split()[1::2] == ["busy", "other", "busy"]
+
+
 def test_a_killed_worker_takes_its_program_with_it(scene, start, tmp_path):
     scene.say()
     worker = start("sh", "-c", FAMILY)
@@ -101,6 +118,7 @@ def test_one_command_is_not_taken_for_several_executors(scene, path, tmp_path):
     ("arguments", "complaint"),
     [
         (["no-such-program"], "not a program"),
+        (["--executor", "other"], "Give a command"),
         (["--session", "typo", "cat"], "typo"),
         (["--concurrency", "0", "cat"], "concurrency must be"),
     ],

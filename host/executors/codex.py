@@ -8,7 +8,14 @@ from contextlib import contextmanager
 from typing import Any
 
 from attrs import evolve
-from openai_codex import Codex, CodexConfig, ExternalMessage, TransportClosedError, TurnHandle
+from openai_codex import (
+    AsyncCodex,
+    Codex,
+    CodexConfig,
+    ExternalMessage,
+    TransportClosedError,
+    TurnHandle,
+)
 from openai_codex.client import CodexClient
 from openai_codex.models import JsonObject
 
@@ -30,6 +37,8 @@ from peerturn.runtime import Runtime
 __all__ = ["CodexExecutor", "CodexFailed", "ThreadBusy"]
 
 logger = logging.getLogger("peerturn")
+
+_Client = Codex | AsyncCodex | CodexClient
 
 _GRACE_SECONDS = 2.0
 _RETRY_SECONDS = 0.1
@@ -61,22 +70,24 @@ class CodexExecutor(Executor):
     def __init__(
         self,
         runtime: Runtime,
-        codex: CodexConfig | Codex | CodexClient | None = None,
+        codex: CodexConfig | _Client | None = None,
         *,
         patience: float = 30.0,
         timeout: float = 60.0,
     ) -> None:
         if not isinstance(runtime, Runtime):
             raise wrong_type("runtime", "a Runtime", runtime)
-        if not isinstance(codex, CodexConfig | Codex | CodexClient | None):
-            raise wrong_type("codex", "a CodexConfig, a Codex or a CodexClient", codex)
+        if not isinstance(codex, CodexConfig | _Client | None):
+            raise wrong_type("codex", "a CodexConfig, Codex, AsyncCodex or CodexClient", codex)
         self._runtime = runtime
         self._patience = SECONDS.check("patience", patience)
         self._timeout = min(SECONDS.check("timeout", timeout), 86_400)
         self._config = codex if isinstance(codex, CodexConfig) else None
-        self._shared = _adopt(codex) if isinstance(codex, Codex | CodexClient) else None
+        self._shared = _adopt(codex) if isinstance(codex, _Client) else None
         self._stops: dict[Claim, Future[None]] = {}
+        self._busy: dict[str, NativeThread] = {}
         self._publishing: set[str] = set()
+        """Conversations whose answer is in hand, so that a busy thread is no obstacle."""
 
     def observe(self, session_id: str) -> Identity:
         """The identity as it was connected, but for what Codex reports differently than at first.
@@ -86,10 +97,14 @@ class CodexExecutor(Executor):
         known = self._runtime.conversation(session_id).identity
         has_answer = session_id in self._publishing
         self._publishing.discard(session_id)
+        # A worker asks every second, perhaps for hours, and that should not start Codex each time.
+        if busy := self._busy.get(known.native_thread):
+            busy.require_closed_elsewhere()
+            self._busy.pop(known.native_thread, None)
         with self._client() as client:
             thread = NativeThread(client, known.native_thread, self._timeout)
             if not has_answer:
-                thread.require_free()
+                self._require_free(thread, known.native_thread)
             report = thread.report()
         # The host has its own words for these fields, so Codex is compared only with itself.
         first = self._runtime.first_report(known, report)
@@ -128,6 +143,14 @@ class CodexExecutor(Executor):
         if (stop := self._stops.get(claim)) and not stop.done():
             stop.set_result(None)
 
+    def _require_free(self, thread: NativeThread, thread_id: str) -> None:
+        try:
+            thread.require_free()
+        except ThreadBusy:
+            if not self._shared:
+                self._busy[thread_id] = thread
+            raise
+
     def _start_when_free(self, client: CodexClient, claim: Claim, stop: Future[None]) -> TurnHandle:
         schema = claim.response_schema
         # A brief gets a tool's authority, which is below the person's.
@@ -162,12 +185,15 @@ class CodexExecutor(Executor):
             raise CodexFailed("Codex has exited. See the worker's log.") from None
 
 
-def _adopt(codex: Codex | CodexClient) -> CodexClient:
+def _adopt(codex: _Client) -> CodexClient:
     """Replaces the SDK's default handler, which approves everything and has no public switch.
 
     That goes for every thread, since a peer's Turn can start subagents on threads of their own.
     """
-    client = codex._client if isinstance(codex, Codex) else codex
+    if isinstance(codex, AsyncCodex):
+        client = codex._client._sync
+    else:
+        client = codex._client if isinstance(codex, Codex) else codex
     if client._approval_handler == client._default_approval_handler:
         client._approval_handler = _decline
     return client

@@ -18,6 +18,7 @@ from peerturn.executors.codex_files import Permissions, has_writer
 Value = TypeVar("Value")
 
 _RETRY_SECONDS = 0.02
+_WORK = frozenset({"commandExecution", "fileChange", "mcpToolCall", "dynamicToolCall", "webSearch"})
 
 
 class CodexFailed(Exception):
@@ -86,10 +87,14 @@ class NativeThread:
             raise ThreadBusy(_IN_A_TURN)
         if self._status != "notLoaded":
             return
-        if self._rollout and has_writer(self._rollout, self._id):
-            raise ThreadBusy(_OPEN_ELSEWHERE)
+        self.require_closed_elsewhere()
         if self._has_active_goal():  # Resuming it would set the model to work on that.
             raise ThreadBusy("The thread is pursuing a goal. Pause or clear the goal in Codex.")
+
+    def require_closed_elsewhere(self) -> None:
+        """It asks the disk and not the client, so it works after that is closed."""
+        if self._rollout and has_writer(self._rollout, self._id):
+            raise ThreadBusy(_OPEN_ELSEWHERE)
 
     def resume(self) -> None:
         """Opens it with the approvals and sandbox that it has."""
@@ -170,6 +175,3 @@ def final_answer(result: TurnResult) -> str | None:
         if item.type in _WORK:
             return None
     return None
-
-
-_WORK = frozenset({"commandExecution", "fileChange", "mcpToolCall", "dynamicToolCall", "webSearch"})
