@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import re
 import signal
 import subprocess
@@ -20,6 +21,7 @@ from support.model_server import ModelServer, Pause, answer, call, message
 from support.programs import FAMILY, alive, family, scene_in, until
 
 ROOT = Path(__file__).parent.parent
+WORK = [sys.executable, "-m", "peerturn", "work"]
 FULL_ACCESS = 'sandbox_mode = "danger-full-access"\napproval_policy = "never"'
 ESCAPE = call(
     "exec_command", cmd="touch made", sandbox_permissions="require_escalated", justification="Why"
@@ -55,6 +57,11 @@ def worker(scene, codex=None, **options):
 
 def turn(scene, receipt):
     return scene.runtime.turn(receipt.turn_key)
+
+
+def heed_ctrl_c():
+    """A suite that was started in the background hands on an ignored SIGINT."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def reach(pause):
@@ -249,16 +256,20 @@ def test_an_asyncio_hosts_client_can_be_shared(scene, thread):
     assert asyncio.run(host()).stage == "published"
 
 
-def test_a_cancel_ends_the_commands_that_its_codex_was_running(runtime, home, model):
+@pytest.mark.parametrize("ending", ["cancel", "ctrl-c", "kill"])
+def test_the_commands_that_codex_was_running_end_with_the_turn(runtime, home, model, ending):
     thread = home.new_thread(sandbox="danger-full-access", approvalPolicy="never")
     scene = scene_in(runtime, home.project, native_thread=thread)
     model.script.append([call("exec_command", cmd=FAMILY, login=False, yield_time_ms=30_000)])
     receipt = scene.ask()
-    with worker(scene):
+    with subprocess.Popen([*WORK, "--drain"], process_group=0, preexec_fn=heed_ctrl_c) as process:
         pids = family(home.project)
         assert len(alive(pids)) == 2
-        scene.cancel(receipt)
-    until(lambda: not alive(pids), timeout=10)
+        if ending == "cancel":
+            scene.cancel(receipt)
+        else:  # To the whole group, as a terminal sends it.
+            os.killpg(process.pid, signal.SIGINT if ending == "ctrl-c" else signal.SIGKILL)
+    until(lambda: not alive(pids), timeout=20)
 
 
 def test_waiting_for_an_open_thread_does_not_keep_starting_codex(scene, home, thread):
@@ -384,7 +395,7 @@ def test_a_codex_that_hangs_or_dies_fails_the_turn(runtime, home, program, compl
 def test_a_worker_that_is_ended_frees_the_thread(scene, model, number):
     model.script.append(pause := Pause())
     first, key = scene.ask(), scene.say().key
-    with subprocess.Popen([sys.executable, "-m", "peerturn", "work"]) as process:
+    with subprocess.Popen(WORK) as process:
         try:
             reach(pause)
         finally:

@@ -98,6 +98,12 @@ def test_a_killed_worker_takes_its_program_with_it(scene, start, tmp_path):
     until(lambda: not alive(pids))
 
 
+def test_without_the_codex_extra_it_says_what_to_install(scene):
+    program = "import sys; sys.modules['openai_codex'] = None; import peerturn.cli as c; c.main()"
+    done = subprocess.run([sys.executable, "-c", program, "work"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr[:27]) == (1, "Error: Codex needs an extra")
+
+
 def test_only_the_sessions_named_are_served(scene, tmp_path):
     served, other = scene.say().key, scene_in(scene.runtime, tmp_path, "session-2").say().key
     work("--drain", "--session", "session-1", "cat")

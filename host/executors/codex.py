@@ -8,19 +8,12 @@ from contextlib import contextmanager
 from typing import Any
 
 from attrs import evolve
-from openai_codex import (
-    AsyncCodex,
-    Codex,
-    CodexConfig,
-    ExternalMessage,
-    TransportClosedError,
-    TurnHandle,
-)
+from openai_codex import CodexConfig, ExternalMessage, TransportClosedError, TurnHandle
 from openai_codex.client import CodexClient
-from openai_codex.models import JsonObject
 
 from peerturn.claim import Claim
 from peerturn.executor import Executor
+from peerturn.executors.codex_clients import HostClient, adopt, own_client
 from peerturn.executors.codex_thread import (
     CodexFailed,
     NativeThread,
@@ -38,20 +31,10 @@ __all__ = ["CodexExecutor", "CodexFailed", "ThreadBusy"]
 
 logger = logging.getLogger("peerturn")
 
-_Client = Codex | AsyncCodex | CodexClient
-
 _GRACE_SECONDS = 2.0
 _RETRY_SECONDS = 0.1
 # A peer Turn was checked when it started, and that check must not grow old before it is sent.
 _PEER_PATIENCE_SECONDS = 1.0
-
-_REFUSALS: dict[str, JsonObject] = {
-    "item/commandExecution/requestApproval": {"decision": "decline"},
-    "item/fileChange/requestApproval": {"decision": "decline"},
-    "item/permissions/requestApproval": {"permissions": {}},
-    "item/tool/requestUserInput": {"answers": {}},
-    "mcpServer/elicitation/request": {"action": "decline"},
-}
 
 
 class CodexExecutor(Executor):
@@ -70,20 +53,20 @@ class CodexExecutor(Executor):
     def __init__(
         self,
         runtime: Runtime,
-        codex: CodexConfig | _Client | None = None,
+        codex: CodexConfig | HostClient | None = None,
         *,
         patience: float = 30.0,
         timeout: float = 60.0,
     ) -> None:
         if not isinstance(runtime, Runtime):
             raise wrong_type("runtime", "a Runtime", runtime)
-        if not isinstance(codex, CodexConfig | _Client | None):
+        if not isinstance(codex, CodexConfig | HostClient | None):
             raise wrong_type("codex", "a CodexConfig, Codex, AsyncCodex or CodexClient", codex)
         self._runtime = runtime
         self._patience = SECONDS.check("patience", patience)
         self._timeout = min(SECONDS.check("timeout", timeout), 86_400)
-        self._config = codex if isinstance(codex, CodexConfig) else None
-        self._shared = _adopt(codex) if isinstance(codex, _Client) else None
+        self._config = codex if isinstance(codex, CodexConfig) else CodexConfig()
+        self._shared = adopt(codex) if isinstance(codex, HostClient) else None
         self._stops: dict[Claim, Future[None]] = {}
         self._busy: dict[str, NativeThread] = {}
         self._publishing: set[str] = set()
@@ -176,29 +159,10 @@ class CodexExecutor(Executor):
                 yield self._shared
                 return
             # A Codex keeps a thread locked until it exits, and reads its account only once.
-            with CodexClient(self._config, approval_handler=_decline) as client:
+            with own_client(self._config) as client:
                 within(self._timeout, client.initialize)
                 yield client
         except (TransportClosedError, BrokenPipeError) as error:
             # Logged and not raised: a requester sees the Turn's detail, and this holds stderr.
             logger.warning("%s", error)
             raise CodexFailed("Codex has exited. See the worker's log.") from None
-
-
-def _adopt(codex: _Client) -> CodexClient:
-    """Replaces the SDK's default handler, which approves everything and has no public switch.
-
-    That goes for every thread, since a peer's Turn can start subagents on threads of their own.
-    """
-    if isinstance(codex, AsyncCodex):
-        client = codex._client._sync
-    else:
-        client = codex._client if isinstance(codex, Codex) else codex
-    if client._approval_handler == client._default_approval_handler:
-        client._approval_handler = _decline
-    return client
-
-
-def _decline(method: str, _: JsonObject | None) -> JsonObject:
-    logger.info("Codex asked for an answer from a person (%s), and was declined.", method)
-    return _REFUSALS.get(method, {})

@@ -1,0 +1,22 @@
+import pytest
+
+from peerturn import InvalidInput, Runtime, testing
+
+
+def test_the_first_report_about_an_identity_is_kept_for_good(runtime, path):
+    identity = testing.identity()
+    assert runtime.first_report(identity, {"operator": "a"}) == {"operator": "a"}
+    with Runtime(path) as reopened:
+        assert reopened.first_report(identity, {"operator": "b"}) == {"operator": "a"}
+
+
+def test_each_identity_has_a_first_report_of_its_own(runtime):
+    runtime.first_report(testing.identity(), {"operator": "a"})
+    other = testing.identity(project="elsewhere")
+    assert runtime.first_report(other, {"operator": "b"}) == {"operator": "b"}
+
+
+def test_a_report_that_is_refused_is_not_the_first(runtime):
+    with pytest.raises(InvalidInput, match=r"report\.operator"):
+        runtime.first_report(testing.identity(), {"operator": None})
+    assert runtime.first_report(testing.identity(), {"operator": "a"}) == {"operator": "a"}
