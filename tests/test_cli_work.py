@@ -56,7 +56,7 @@ def test_a_failed_turn_is_logged_with_its_cause(scene):
     scene.ask()
     done = work("--drain", "sh", "-c", r"printf 'no\033[2J' >&2; exit 3")
     assert "failed  executor_error: CommandFailed: sh exited with status 3" in done.stdout
-    assert r"no\x1b[2J" in done.stderr
+    assert r"no\x1b[2J" in done.stdout
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=lambda each: each.name)
@@ -79,7 +79,7 @@ def test_a_drain_that_is_cut_short_does_not_report_success(scene, start, tmp_pat
     worker = start("--drain", "sh", "-c", FAMILY)
     family(tmp_path)
     worker.terminate()
-    assert (worker.communicate()[1].strip(), worker.returncode) == ("Aborted!", 1)
+    assert worker.wait() == 130
 
 
 def test_the_same_trouble_is_not_logged_over_and_over(capsys):

@@ -75,14 +75,13 @@ def test_a_byte_order_mark_is_dropped_and_bad_bytes_are_kept_as_escapes(scene):
     assert human_turn(scene, ["printf", r"\357\273\277a\377\r\n"]).output == r"a\xff"
 
 
-def test_a_failure_gives_the_requester_its_status_and_only_the_log_its_stderr(scene, caplog):
+def test_a_failure_shows_its_status_and_stderr_to_the_owner_alone(scene):
     receipt = scene.ask()
     Worker(scene.runtime, CommandExecutor(["sh", "-c", "echo private >&2; exit 3"])).drain()
-    turn = scene.requester.inspect(receipt.request_id).turn
+    turn = scene.runtime.turn(receipt.turn_key)
     assert (turn.state, turn.cause) == ("failed", "executor_error")
-    assert "status 3" in turn.detail
-    assert "private" not in turn.detail
-    assert "private" in caplog.text
+    assert turn.detail.endswith("status 3. private")
+    assert "private" not in repr(scene.requester.inspect(receipt.request_id))
 
 
 def test_endless_output_is_cut_off(scene):

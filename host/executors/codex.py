@@ -163,6 +163,4 @@ class CodexExecutor(Executor):
                 within(self._timeout, client.initialize)
                 yield client
         except (TransportClosedError, BrokenPipeError) as error:
-            # Logged and not raised: a requester sees the Turn's detail, and this holds stderr.
-            logger.warning("%s", error)
-            raise CodexFailed("Codex has exited. See the worker's log.") from None
+            raise CodexFailed(f"Codex has exited. {error}") from None

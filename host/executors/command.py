@@ -1,7 +1,6 @@
 """An executor for any agent that has a command line."""
 
 import json
-import logging
 import os
 import re
 import shutil
@@ -20,8 +19,6 @@ from peerturn.machines.fields import SECONDS, Whole, wrong_type
 from peerturn.waiting import POLL_SECONDS
 
 __all__ = ["CommandExecutor", "CommandFailed"]
-
-logger = logging.getLogger("peerturn")
 
 _FACTS = ("session", "thread", "project", "turn", "schema")
 _PLACEHOLDER = re.compile(r"\{(" + "|".join(_FACTS) + r")\}")
@@ -101,11 +98,9 @@ class CommandExecutor(Executor):
                         raise CommandFailed(f"It wrote more than {self._max_bytes:,} bytes.")
             if status == 0:
                 return _text(stdout).rstrip("\r\n")
-            # Logged and not raised: a requester sees the Turn's detail, and this is the owner's.
-            if complaint := _text(stderr, max(0, _size(stderr) - _STDERR_TAIL_BYTES)).strip():
-                logger.warning("%s: the command said: %s", facts["turn"], complaint)
+            complaint = _text(stderr, max(0, _size(stderr) - _STDERR_TAIL_BYTES))
             ending = f"exited with status {status}" if status > 0 else f"died of signal {-status}"
-            raise CommandFailed(f"{Path(self._program).name} {ending}. See the worker's log.")
+            raise CommandFailed(f"{Path(self._program).name} {ending}. {complaint}".strip())
 
     def _environment(self, facts: dict[str, str]) -> dict[str, str]:
         # Every one is set, so that none is inherited from a worker that runs this worker.
