@@ -24,9 +24,9 @@ from peerturn.persistence import overview as queries
 from peerturn.persistence.store import Store
 
 _CONVERSATIONS = 5
-_ITEMS_OF_EACH = 8
-_ITEMS_OF_ONE = 20
-_FINISHED_OF_EACH = 3
+# A page's conversations share these.
+_ITEMS = 20
+_FINISHED_ITEMS = 5
 _GRANTS = 5
 
 
@@ -40,15 +40,16 @@ def status(
 ) -> Status:
     reader = _Reader(store, requester, stages)
     if session_id is not None:
-        limit = limit or _ITEMS_OF_ONE
+        limit = limit or _ITEMS
         shown = [reader.conversation(session_id, (page - 1) * limit, limit, most_finished=None)]
         more = False
     else:
         start = (page - 1) * _CONVERSATIONS
         session_ids = list(islice(reader.session_ids(), start, start + _CONVERSATIONS + 1))
-        most_finished = None if limit or reader.work.filtered else _FINISHED_OF_EACH
+        sharing = min(len(session_ids), _CONVERSATIONS) or 1
+        most_finished = None if limit or reader.work.filtered else _FINISHED_ITEMS // sharing
         shown = [
-            reader.conversation(each, 0, limit or _ITEMS_OF_EACH, most_finished)
+            reader.conversation(each, 0, limit or _ITEMS // sharing, most_finished)
             for each in session_ids[:_CONVERSATIONS]
         ]
         # By name within a page, so that conversations do not swap places as their work moves.

@@ -175,12 +175,13 @@ PHRASES = {
         "共 {total:,} 个会话，显示其中 {n} 个，有未完成工作的在前。查看更多："
     ),
     "Not everything is shown. For more:": "未全部显示。查看更多：",
+    "Older finished work is left out. For more:": "更早结束的工作未显示。查看更多：",
     "It has more grants:": "还有更多授权：",
     "Earlier events are left out. For more:": "更早的事件未显示。查看更多：",
     "Later events are left out. For more:": "之后的事件未显示。查看更多：",
     "Earlier Turns are left out. For more:": "更早的轮次未显示。查看更多：",
     "Watching · Ctrl-C quits": "监视中 · 按 Ctrl-C 退出",
-    "{n} more lines · Ctrl-C quits": "还有 {n} 行 · 按 Ctrl-C 退出",
+    "Lines below: {n} · Ctrl-C quits": "还有 {n} 行 · 按 Ctrl-C 退出",
     # Questions
     "Allow this source?": "允许此来源？",
     "Its requests will run in this conversation, with the history, workspace and tools "
@@ -189,7 +190,8 @@ PHRASES = {
     ),
     "Close source {source} for good?": "永久关闭来源 {source}？",
     "End Goal {goal} for good?": "永久结束目标 {goal}？",
-    "Nothing was changed. In a script, add --yes.": "未作任何更改。在脚本中请加上 --yes。",
+    "Nothing was changed.": "未作任何更改。",
+    "In a script, add --yes.": "在脚本中请加上 --yes。",
     # What a command did
     "{source} may now ask {session}.": "已允许 {source} 向 {session} 发送请求。",
     "{source} may no longer ask {session}.": "{source} 不能再向 {session} 发送请求。",

@@ -123,8 +123,15 @@ class _Panel:
             yield from hang(_MARGIN, dim(self._nothing()), self._width)
         if conversation.more_items:
             more = "status", conversation.session_id, *self._filters
+            only_finished = sum(conversation.counts.values()) <= min(
+                len(conversation.items), MOST_COUNTED
+            )
             more_lines = suggestion(
-                words("Not everything is shown. For more:"),
+                words(
+                    "Older finished work is left out. For more:"
+                    if only_finished
+                    else "Not everything is shown. For more:"
+                ),
                 [(*more, *self._next_page) if self._session_id else more],
                 inner,
                 self._db,

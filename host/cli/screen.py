@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import wraps
@@ -56,7 +57,9 @@ class Screen:
                 return
         except click.Abort:
             click.echo(err=True)
-        click.echo(self.words("Nothing was changed. In a script, add --yes."), err=True)
+        click.echo(self.words("Nothing was changed."), err=True)
+        if not sys.stdin.isatty():
+            click.echo(self.words("In a script, add --yes."), err=True)
         raise click.exceptions.Exit(1)
 
 

@@ -49,7 +49,7 @@ def _redraw(screen: Screen, look: Look, draw: Draw) -> NoReturn:
 def _fit(screen: Screen, lines: list[Text], width: int, height: int) -> list[Text]:
     room = max(height - 2, 1)
     if len(lines) > room:
-        footer = screen.words("{n} more lines · Ctrl-C quits", n=len(lines) - room)
+        footer = screen.words("Lines below: {n} · Ctrl-C quits", n=len(lines) - room)
     else:
         footer = screen.words("Watching · Ctrl-C quits")
     return [*lines[:room], Text(), *clip(dim(footer), width)]

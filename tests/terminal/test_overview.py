@@ -128,7 +128,7 @@ def test_a_count_stops_just_past_a_hundred(scene):
         scene.say()
     [conversation] = scene.runtime.status().conversations
     assert conversation.counts[Lane.QUEUED] == 101
-    assert (len(conversation.items), conversation.more_items) == (8, True)
+    assert (len(conversation.items), conversation.more_items) == (20, True)
 
 
 def test_a_superseded_turn_that_still_runs_is_shown_holding_the_queue(scene):
