@@ -20,7 +20,9 @@ GAP = 2
 _DOT = " · "
 _HAN = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef"
 # What no line break may split: a word or one Chinese character, with its punctuation and spaces.
-_UNBROKEN = re.compile(f" +|[（「『《“]?(?:[{_HAN}]|[^ {_HAN}]+)[，。、；：！？）」』》”]* *")
+_UNBROKEN = f" +|[（「『《“]?(?:[{_HAN}]|[^ {_HAN}]+)[，。、；：！？）」』》”]* *"
+# The same for ASCII, which spares a short command the compiling of those ranges.
+_UNBROKEN_ASCII = " +|[^ ]+ *"
 
 
 class View:
@@ -98,7 +100,7 @@ def wrap(text: Text, width: int) -> list[Text]:
 
 def _breaks(text: str, width: int) -> Iterator[int]:
     used = 0
-    for match in _UNBROKEN.finditer(text):
+    for match in re.finditer(_UNBROKEN_ASCII if text.isascii() else _UNBROKEN, text):
         word, start = match[0].rstrip(" "), match.start()
         for piece in chop_cells(word, width) if cell_len(word) > width else [word]:
             if used and used + cell_len(piece) > width:

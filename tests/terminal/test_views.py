@@ -180,6 +180,11 @@ def test_an_earlier_conclusion_is_never_said_to_await_the_requester(scene):
     assert "awaiting" not in shown("status") + shown("show", first.request_id)
 
 
+def test_every_exported_view_can_be_imported():
+    assert "diagram" in render.__all__
+    assert all(callable(getattr(render, name)) for name in render.__all__)
+
+
 def test_another_language_is_refused():
     with pytest.raises(InvalidInput, match="en or zh"):
         render.status_table([], lang="fr")
@@ -198,7 +203,7 @@ def test_every_phrase_has_its_chinese_with_the_same_blanks():
     tables = words.BLOCKERS, words.UNAVAILABLE, words.CURRENT_RESULTS, words.COUNTS
     phrases = {*literal_phrases(), *dict(words.AGES), *(p for t in tables for p in t.values())}
     assert len(phrases) > 100
-    assert phrases - set(chinese.PHRASES) == set()
+    assert phrases | {"Collaborator", "Age", "Rev", "Request"} == set(chinese.PHRASES)
     for english, translated in chinese.PHRASES.items():
         blanks = [
             {b[1] for b in string.Formatter().parse(p)} - {None} for p in (english, translated)
