@@ -193,7 +193,9 @@ def test_another_language_is_refused():
 def literal_phrases():
     for path in [*ROOT.glob("render/*.py"), *ROOT.glob("host/cli/*.py")]:
         for call in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(call, ast.Call) and re.search(r"\b_?words$", ast.unparse(call.func)):
+            if isinstance(call, ast.Call) and re.search(
+                r"(^self|\b_?words)$", ast.unparse(call.func)
+            ):
                 first = call.args[0]
                 choices = [first.body, first.orelse] if isinstance(first, ast.IfExp) else [first]
                 yield from (each.value for each in choices if isinstance(each, ast.Constant))
