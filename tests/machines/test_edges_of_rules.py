@@ -221,6 +221,29 @@ def test_work_is_finished_only_when_nobody_waits_for_it_and_no_answer_would_be_l
     assert (cancelled.finished, completed.finished, abandoned.finished) == (True, True, False)
 
 
+def test_an_entry_is_in_the_lane_of_what_it_waits_for():
+    give_up(failed := running())
+    requests.cancel([cancelled := queued()], basis(cancelled), NOW)
+    turns.complete(completed := human(), VALID, NOW)
+    lanes = [entry.lane for entry in (owed(), failed, cancelled, completed)]
+    assert lanes == ["owed", "failed", "dropped", None]
+
+
+def test_a_grants_move_says_where_it_came_from(scene):
+    scene.conversation.revoke("parent-1")
+    event = scene.runtime.events()[-1]
+    assert (event.source, event.trigger, event.dest) == ("allowed", "revoke", "revoked")
+
+
+def test_discovery_says_why_a_grant_leads_nowhere(scene):
+    scene.conversation.observe(evolve(scene.conversation.identity, operator="another"))
+    [changed] = scene.requester.discover("parent-1").unavailable_reasons
+    scene.conversation.disconnect()
+    [disconnected] = scene.requester.discover("parent-1").unavailable_reasons
+    assert "identity has changed" in changed
+    assert "disconnected" in disconnected
+
+
 def test_a_human_turn_refuses_to_save_output_and_says_what_it_can_do():
     with pytest.raises(IllegalTransition, match=r"save_output a human turn that is running.*compl"):
         turns.save_output(human(), NOW)

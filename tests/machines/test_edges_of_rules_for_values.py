@@ -24,6 +24,7 @@ from peerturn.machines.fields import (
     Whole,
     require_object,
 )
+from peerturn.machines.parties import require_identity
 
 
 def refusal(call, *arguments, **keywords):
@@ -124,6 +125,10 @@ def test_a_refusal_names_the_field_what_it_needs_and_what_it_got(check, value, m
 
 def test_a_pattern_that_does_not_match_is_put_in_words():
     assert refusal(Pattern("a+", "some a").check, "it", "ab") == "it must be some a."
+
+
+def test_a_mapping_is_not_an_identity():
+    assert refusal(require_identity, {}) == "identity must be an Identity, not an object."
 
 
 @pytest.mark.parametrize("wrappers", ["[", "{", "[{"])

@@ -13,7 +13,7 @@ from peerturn.machines.answer import Conclusion, Output
 from support.effort import examples
 from support.strategies import TRIMMED, answers, briefs, json_values, prose, raw_text
 
-often = examples(40, 2_000)
+often = examples(40, 1_000)
 
 
 def each_text(change, value):

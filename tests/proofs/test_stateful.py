@@ -24,9 +24,11 @@ MOST_ROUNDS = 60
 
 
 def rare_steps(model):
-    """What the exploration leaves out: other addresses, unlisted executors, more bad calls."""
+    """What the exploration leaves out: other addresses, unlisted executors, rarer calls."""
     yield from (step("set_listed", not model.listed), step("observe", "group"))
-    yield step("request", "z", "other")
+    yield from (step("request", "z", "other"), step("replace_twin"), step("end_goal"))
+    yield from (step("claim", turn) for turn in model.queue)
+    yield from (step("leave", turn) for turn, slot in model.slots.items() if slot.claim_open)
     for request, address in model.addresses.items():
         yield step("request", request, "original" if address == "other" else "other")
         yield step("use_old_basis", request, "cancel")
@@ -67,6 +69,13 @@ class TwoConversations(RuleBasedStateMachine):
     def go_wrong(self, side, data):
         model = self.model(side)
         self.choose([*reversed(list(mishap_steps(model))), *rare_steps(model)], side, data)
+
+    @rule(side=SIDES, data=st.data(), veto=st.booleans())
+    def act_on_the_held_turn(self, side, data, veto):
+        model = self.model(side)
+        steps = [*ordinary_steps(model, BOUND), *mishap_steps(model), *rare_steps(model)]
+        held = [each._replace(veto=veto) for each in steps if model.held() in each.arguments]
+        self.choose(held or [step("claim")], side, data)
 
     @invariant()
     def the_store_shows_what_the_model_does(self):

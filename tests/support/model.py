@@ -182,6 +182,11 @@ class Model:
             for address in self.grants:
                 self._move_grant(address, "lapse")
 
+    end_goal = close_source
+
+    def replace_twin(self):
+        self.connected, self.twin = True, False
+
     def observe(self, identity):
         self.identity = identity
 
@@ -228,12 +233,14 @@ class Model:
 
     # The executor
 
-    def claim(self):
+    def claim(self, only=None):
         self._settle()
         if self.held() or not self.connected:
             return None
         for turn in self.queue:
             error = turn[1] and self.obstacle(turn)
+            if not error and only not in (None, turn):
+                return None
             if not error:
                 self._move(turn, "turn", "start", reached_model=True, claim_open=True)
                 return turn
@@ -263,6 +270,12 @@ class Model:
         if self.slots[turn].turn in HELD:
             self._move(turn, "turn", "fail", cause="executor_error")
         return self._report(turn)
+
+    def leave(self, turn):
+        """The claim's `with` block ends."""
+        if self.slots[turn].turn == "saved-output":
+            self._judge(turn)
+        self.fail(turn)
 
     # The requester
 

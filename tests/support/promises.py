@@ -10,6 +10,12 @@ from support.model import HELD, Raised, step
 
 # These two raise after a commit, on purpose: the request is kept, and the Turn has failed.
 _KEPT = {("QueueFull", "request"), ("QueueFull", "revise"), ("Veto", "publish"), ("Veto", "finish")}
+_BLOCKERS = {
+    "SourceUnavailable": ["source_unavailable"],
+    "RouteMismatch": ["route_mismatch"],
+    "RecipientUnavailable": ["identity_changed", "unlisted_executor", "disconnected", "twin"],
+    "GrantRequired": ["grant_revoked"],
+}
 
 
 def check_step(before, taken, outcome, moves, *, wrote):
@@ -86,6 +92,8 @@ def advised(model, request, view):
         assert model.stage(last) in ("consumed", "cancelled"), "Stuck without a next step"
         return None
     assert view.next_step
+    if model.stage(last) in ("pending", "queued", "failed") and (error := model.obstacle(last)):
+        assert view.blocked_by in _BLOCKERS[error], f"{error} is shown as {view.blocked_by}"
     if view.actions[0] == "ask_again":
         spent = last[1] == model.revision_limit and model.stage(last) == "failed"
         assert not model.source_open or (spent and not model.owed(last)), "Given up too early"

@@ -126,6 +126,12 @@ class Rig:
     def close_source(self):
         self.requester.close_source(self.name)
 
+    def end_goal(self):
+        self.client.end_goal(self.name)
+
+    def replace_twin(self):
+        self.host.connect(self.name, self.executor.identity, replace=True)
+
     def observe(self, identity):
         self.executor.observe(self.identities[identity])
 
@@ -169,8 +175,8 @@ class Rig:
 
     # The executor
 
-    def claim(self):
-        claim = self.executor.claim()
+    def claim(self, only=None):
+        claim = self.executor.claim(turn_key=only and self.key(only))
         if claim is None:
             return None
         turn = self.turn_of(claim.turn.key)
@@ -189,6 +195,10 @@ class Rig:
 
     def fail(self, turn):
         return _shown(self.claims[turn].fail("The model is down."))
+
+    def leave(self, turn):
+        with self.claims[turn]:
+            pass
 
     # The requester
 
