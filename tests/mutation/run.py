@@ -29,7 +29,11 @@ addopts = ["--import-mode=importlib"]
 source_paths = ["src"]
 only_mutate = ["src/peerturn/machines/*"]
 pytest_add_cli_args = ["-p", "no:xdist", "-p", "no:timeout", "-p", "no:hypothesispytest"]
-pytest_add_cli_args_test_selection = ["tests/machines", "tests/api"]
+pytest_add_cli_args_test_selection = [
+    "tests/machines",
+    "tests/api",
+    "tests/entry_points/test_dispatcher.py",
+]
 # These three respell a text. For a message, only a test that repeats it would notice.
 disable_mutation_types = ["string.wrap", "string.lower", "string.upper"]
 use_git_change_detection = false

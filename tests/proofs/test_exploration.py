@@ -20,7 +20,8 @@ LONG = [
     Bound(requests=2, revisions=2, human_turns=1, mishaps=1, queue_limit=2),
     Bound(requests=2, revisions=3, human_turns=1, mishaps=1),
     Bound(requests=1, revisions=3, human_turns=0, mishaps=2),
-    Bound(requests=1, revisions=1, human_turns=1),
+    Bound(requests=1, revisions=1, human_turns=1, mishaps=3),
+    Bound(requests=1, revisions=1, human_turns=0),
 ]
 
 
