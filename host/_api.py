@@ -2,7 +2,7 @@
 
 from peerturn.claim import Claim
 from peerturn.conversation import Conversation
-from peerturn.executor import AsyncExecutor, Executor
+from peerturn.executor import AsyncExecutor, Executor, Occupied
 from peerturn.machines.answer import Answer, Decision
 from peerturn.machines.brief import Brief, Delegation, InputRef
 from peerturn.machines.entry import Lane
@@ -85,6 +85,7 @@ __all__ = [
     "Lane",
     "Limits",
     "NotFound",
+    "Occupied",
     "OperationConflict",
     "Origin",
     "PeerturnError",

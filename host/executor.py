@@ -6,6 +6,10 @@ from peerturn.claim import Claim
 from peerturn.machines.parties import Identity
 
 
+class Occupied(Exception):
+    """For `observe` to raise while someone else is using the thread. Every Turn stays queued."""
+
+
 class Executor(ABC):
     """Runs Turns. Its methods are called from several threads, one `run` per conversation."""
 

@@ -291,9 +291,9 @@ def test_nothing_joins_a_turn_that_the_host_started(scene, home, model, thread):
         theirs = client.turn_start(thread, "My own turn").turn
         reach(pause)
         receipt, human = scene.ask("Intrude"), scene.say("Intrude")
-        worker(scene, client, patience=0).drain()
+        worker(scene, client).drain()
         assert turn(scene, receipt).state == "queued"
-        assert "ThreadBusy" in scene.runtime.turn(human.key).detail
+        assert scene.runtime.turn(human.key).state == "queued"
         with pytest.raises(ThreadBusy):
             checked_too_early.start("Intrude", {"type": "object"})
         pause.released.set()
@@ -301,6 +301,16 @@ def test_nothing_joins_a_turn_that_the_host_started(scene, home, model, thread):
         assert "Intrude" not in json.dumps(model.requests)
         worker(scene, client).drain()
     assert turn(scene, receipt).state == "published"
+
+
+def test_a_persons_turn_fails_with_the_reason_if_its_thread_is_taken_as_it_starts(
+    scene, home, thread
+):
+    scene.say()
+    with home.client() as client, scene.conversation.claim() as claim:
+        client.thread_resume(thread)
+        with pytest.raises(ThreadBusy, match="open in another Codex"):
+            CodexExecutor(scene.runtime, patience=0.2).run(claim)
 
 
 def test_turns_wait_while_the_thread_is_open_in_another_codex(scene, home, thread, caplog):
@@ -312,7 +322,8 @@ def test_turns_wait_while_the_thread_is_open_in_another_codex(scene, home, threa
             assert turn(scene, receipt).state == "queued"
             assert "open in another Codex" in caplog.text
             key = scene.say().key
-            until(lambda: scene.runtime.turn(key).state == "running")
+            running.drain()
+            assert scene.runtime.turn(key).state == "queued"
         running.drain()
         assert (turn(scene, receipt).state, scene.runtime.turn(key).state) == (
             "published",

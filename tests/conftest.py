@@ -21,5 +21,6 @@ def scene(runtime):
 
 @pytest.fixture(autouse=True)
 def no_real_store(monkeypatch, tmp_path):
-    """A command that is given no store must not find the developer's own."""
+    """A command that is given no store must not find the developer's own, nor their Codex."""
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path / "no-codex-home"))
     monkeypatch.setenv("PEERTURN_DB", str(tmp_path / "store.db"))

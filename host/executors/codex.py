@@ -44,8 +44,8 @@ class CodexExecutor(Executor):
     Turns. Given the host's client, it uses that and never closes it. Either way, what Codex asks
     approval for is declined, unless the client has an `approval_handler` of the host's own.
 
-    A person's Turn waits `patience` seconds for a thread that someone else is using. `timeout`
-    bounds each call to Codex, but not the model's work: that is the worker's `turn_timeout`.
+    A person's Turn waits `patience` seconds for a thread that someone took just as it started.
+    `timeout` bounds each call to Codex; the model's work is for the worker's `turn_timeout`.
     """
 
     serves = "codex"
@@ -75,7 +75,7 @@ class CodexExecutor(Executor):
     def observe(self, session_id: str) -> Identity:
         """The identity as it was connected, but for what Codex reports differently than at first.
 
-        It raises `ThreadBusy` while someone else uses the thread, which makes peer Turns wait.
+        It raises `ThreadBusy` while someone else uses the thread, which makes Turns wait.
         """
         known = self._runtime.conversation(session_id).identity
         has_answer = session_id in self._publishing

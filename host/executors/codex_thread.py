@@ -13,6 +13,7 @@ from openai_codex.client import CodexClient
 from openai_codex.generated.v2_all import ThreadGoalGetResponse, ThreadGoalStatus
 from openai_codex.types import TurnStatus
 
+from peerturn.executor import Occupied
 from peerturn.executors.codex_files import Permissions, has_writer
 
 Value = TypeVar("Value")
@@ -25,7 +26,7 @@ class CodexFailed(Exception):
     """Codex gave no answer."""
 
 
-class ThreadBusy(CodexFailed):
+class ThreadBusy(CodexFailed, Occupied):
     """Someone else is using the thread. Nothing was sent to it."""
 
 

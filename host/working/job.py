@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from peerturn import directory, execution
 from peerturn.claim import Claim
+from peerturn.executor import Occupied
 from peerturn.machines.fields import wrong_type
 from peerturn.machines.parties import Identity, require_identity
 from peerturn.machines.records import Turn
@@ -45,6 +46,8 @@ def serve(
 ) -> Script:
     """Runs a conversation's next Turn and returns it as it ended, or `None` if none can start."""
     identity, failure = yield from _observe(session_id)
+    if isinstance(failure, Occupied):
+        return None
 
     def start() -> execution.Started | None:
         _record(store, session_id, identity)
@@ -69,13 +72,13 @@ def serve(
 
         def end() -> Turn:
             if failure is not None:
-                return execution.fail(store, key, Cause.EXECUTOR_ERROR, failure)
+                return execution.fail(store, key, Cause.EXECUTOR_ERROR, execution.describe(failure))
             _record(store, session_id, identity)
             return execution.settle(store, key, Cause.EXECUTOR_ERROR, "")
 
         turn: Turn = yield Write(end, last=True)
     except Exception as error:
-        execution.leave(store, key, failure or execution.describe(error), text)
+        execution.leave(store, key, execution.describe(failure or error), text)
         raise
     return turn
 
@@ -90,24 +93,23 @@ def _start(store: Store, session_id: str, *, humans_only: bool) -> execution.Sta
         return started
 
 
-def _observe(session_id: str) -> Generator[Step, Any, tuple[Identity | None, str | None]]:
+def _observe(session_id: str) -> Generator[Step, Any, tuple[Identity | None, Exception | None]]:
     try:
         identity = yield Observe(session_id)
         return (None if identity is None else require_identity(identity)), None
     except Exception as error:
-        reason = f"The conversation's identity could not be observed. {execution.describe(error)}"
-        logger.warning("%s: %s", session_id, reason)
-        return None, reason
+        logger.warning("%s cannot be observed. %s", session_id, execution.describe(error))
+        return None, error
 
 
-def _run(claim: Claim) -> Generator[Step, Any, tuple[str | None, str | None]]:
+def _run(claim: Claim) -> Generator[Step, Any, tuple[str | None, Exception | None]]:
     try:
         text = yield Run(claim)
         if not isinstance(text, str):
             raise wrong_type("What the executor's run returns", "text", text)
     except Exception as error:
         logger.debug("The executor failed on %r", claim, exc_info=True)
-        return None, execution.describe(error)
+        return None, error
     return text, None
 
 

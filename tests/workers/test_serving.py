@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 from attrs import evolve
 
-from peerturn import Busy, InvalidInput, Runtime, UsageError, Worker, testing
+from peerturn import Busy, InvalidInput, Occupied, Runtime, UsageError, Worker, testing
 from peerturn.testing import ScriptedExecutor, answer
 from support.patience import eventually
 
@@ -176,6 +176,13 @@ def test_when_observing_fails_a_peer_waits_and_a_person_does_not(scene):
     Worker(scene.runtime, executor).drain()
     assert keys(executor) == [human.key]
     assert scene.runtime.turn(peer.turn_key).state == "queued"
+
+
+def test_while_the_thread_is_occupied_every_turn_stays_queued(scene):
+    scene.say()
+    executor = Observing(Occupied("Open elsewhere"), None)
+    assert Worker(scene.runtime, executor).drain() == 0
+    assert Worker(scene.runtime, executor).drain() == 1
 
 
 def test_when_observing_fails_after_the_turn_its_output_is_not_lost(scene):
