@@ -32,7 +32,7 @@ pytest_add_cli_args = ["-p", "no:xdist", "-p", "no:timeout", "-p", "no:hypothesi
 pytest_add_cli_args_test_selection = [
     "tests/machines",
     "tests/api",
-    "tests/entry_points/test_dispatcher.py",
+    "tests/store/test_verify.py",
 ]
 # These three respell a text. For a message, only a test that repeats it would notice.
 disable_mutation_types = ["string.wrap", "string.lower", "string.upper"]

@@ -58,3 +58,10 @@ def test_removing_one_check_at_one_point_turns_the_suite_red(point, check):
 )
 def test_adding_an_illegal_edge_turns_the_suite_red(edge):
     assert verdict(f"--with-edge={':'.join(edge)}", OF_THE_TABLES) is pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.mark.skipif(not SOAK, reason="set PEERTURN_SOAK=1")
+@pytest.mark.parametrize("search", ["exploration", "stateful"])
+def test_a_search_finds_a_missing_check_without_being_led_to_it(search):
+    broken = verdict("--without-check=start:grant", "--timeout=0", f"proofs/test_{search}.py")
+    assert broken is pytest.ExitCode.TESTS_FAILED

@@ -10,6 +10,7 @@ TRIMMED = "".join(
 _LOADED = [
     *'"\\{}[]<>|;#%`&\n\r\t\0\x1b\x1c\x7f\x85\x9b\u2028\u202e\u2066\u200b\ufeff\u3000',
     *("\x1b[2J", "\x1b]0;x\x07", "[/notes]", "[bold]", ":smile:", "-->", "\\u0000", "协作", "🙂"),
+    *("e\u0301", "\u2764\ufe0f", "👩\u200d💻", "\u200d", "。", "（"),
 ]
 any_text = st.lists(st.sampled_from(_LOADED) | st.text(max_size=6), max_size=6).map("".join)
 prose = any_text.filter(lambda text: text.strip(TRIMMED))
