@@ -161,12 +161,12 @@ async def time_calls(scene, url, rounds):
 
 
 def time_processes(scene, rounds):
-    for _ in range(3):  # Something for `status` and `agenda` to show.
-        ask(scene)
+    for number in range(10):  # Something for `status` and `agenda` to show.
+        ask(testing.scene(scene.runtime, f"other-{number % 5}"))
     commands = {
         "`manager-inbox`, a request": (inbox("request"), LIBRARIES),
         "`manager-inbox agenda`": (inbox("agenda"), LIBRARIES),
-        "`status`": ([PEERTURN, "status"], f"{LIBRARIES}, rich.console, rich.table"),
+        "`status`": ([PEERTURN, "status"], f"{LIBRARIES}, rich.console"),
     }
     whole, bare = defaultdict(list), defaultdict(list)
     for _ in range(rounds):

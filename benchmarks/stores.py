@@ -1,6 +1,4 @@
-"""Builds large stores through the public API. A million requests take minutes, and 3 GB."""
-
-import shutil
+"""Builds large stores through the public API. A million requests take minutes, and 4 GB."""
 
 from benchmarks.workload import answer, ask
 from peerturn import Runtime, testing
@@ -33,15 +31,12 @@ def finished(folder, requests):
     return _cached(folder / f"finished-{requests}.db", fill)
 
 
-def with_backlog(base, kind, requests):
-    """A copy of a store with that many more failed, unread or queued requests."""
-
-    def fill(runtime):
+def add_backlog(path, kind, requests):
+    """Adds that many failed, unread or queued requests."""
+    with Runtime(path) as runtime:
         places = _lanes(scenes(runtime), kind)
         for _ in range(requests // len(places)):
             _leave(runtime, places, kind)
-
-    return _cached(base.with_stem(f"{base.stem}-{kind}-{requests}"), fill, base)
 
 
 def _lanes(everywhere, kind):
@@ -64,12 +59,10 @@ def _leave(runtime, places, kind):
             claim.finish(answer(claim.digest))
 
 
-def _cached(path, fill, base=None):
+def _cached(path, fill):
     if not path.exists():
         unfinished = path.with_suffix(".building")
         unfinished.unlink(missing_ok=True)
-        if base:
-            shutil.copyfile(base, unfinished)
         with Runtime(unfinished) as runtime:
             fill(runtime)
         unfinished.rename(path)

@@ -17,10 +17,12 @@ from peerturn.machines.overview import (
     Status,
     StatusItem,
 )
+from peerturn.machines.parties import Unavailable
 from peerturn.machines.progress import Stage
 from peerturn.machines.records import Grant, Origin
 from peerturn.machines.tables import GRANT, GrantState
 from peerturn.persistence import overview as queries
+from peerturn.persistence.conversations import ConversationRow
 from peerturn.persistence.store import Store
 
 _CONVERSATIONS = 5
@@ -128,7 +130,7 @@ class _Reader:
             twins=tuple(sorted({*store.conversations.on_thread(known.identity)} - {session_id})),
             head=head.key if head else None,
             counts=counts,
-            items=tuple(self._item(entry, connected=known.connected) for entry in entries),
+            items=tuple(self._item(entry, known) for entry in entries),
             more_items=len(ids) > end,
             grants=tuple(given[:_GRANTS]),
             more_grants=len(given) > _GRANTS,
@@ -141,13 +143,16 @@ class _Reader:
             return self.work.in_lane(Lane.DROPPED, session_id, limit, oldest_first=False)
         return []
 
-    def _item(self, entry: Entry, *, connected: bool) -> StatusItem:
+    def _item(self, entry: Entry, known: ConversationRow) -> StatusItem:
         store = self._store
         if entry.is_peer and not entry.superseded:
             standing = self._queues.progress(entry)
         else:
             queue = self._queues[entry.session_id]
-            standing = overview.of_turn(entry, queue, self._limits, connected=connected)
+            twin = known.unavailable is Unavailable.TWIN
+            standing = overview.of_turn(
+                entry, queue, self._limits, connected=known.connected, twin=twin
+            )
         item = StatusItem(
             origin=Origin.HUMAN,
             session_id=entry.session_id,

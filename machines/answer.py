@@ -66,8 +66,7 @@ class Conclusion(NamedTuple):
         return cls(Decision(answer["decision"]), reason, text)
 
 
-@frozen
-class Output:
+class Output(NamedTuple):
     """A model's raw text as it is kept. `size` is its length in bytes before any cut."""
 
     text: str

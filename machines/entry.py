@@ -35,7 +35,7 @@ class Lane(StrEnum):
     """Finished without an ordinary end: cancelled, or left unanswered when its source closed."""
 
 
-@define
+@define(eq=False, repr=False)
 class Entry:
     """One human Turn, or one revision together with its Turn and its result.
 

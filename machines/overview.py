@@ -124,7 +124,7 @@ def revisions_at(stages: Collection[Stage]) -> Iterator[Entry]:
             yield entry
 
 
-def of_turn(entry: Entry, queue: Queue, limits: Limits, *, connected: bool) -> Progress:
+def of_turn(entry: Entry, queue: Queue, limits: Limits, *, connected: bool, twin: bool) -> Progress:
     """The progress of a human Turn, or of a revision that is no longer its request's last.
 
     No eligibility check stands in the way of either, though nothing starts while disconnected.
@@ -133,6 +133,8 @@ def of_turn(entry: Entry, queue: Queue, limits: Limits, *, connected: bool) -> P
         return progress.of_result(entry)
     if entry.lane not in (Lane.HELD, Lane.QUEUED):
         return Progress()
+    if twin and queue.head and queue.head.is_peer and not queue.head.held:
+        queue = queue._replace(head=None)  # Peer Turns wait out a twin, and a person's passes them.
     unchecked = Facts(
         cancelled=False,
         current=True,

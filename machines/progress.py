@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 from enum import StrEnum
-
-from attrs import frozen
+from typing import NamedTuple
 
 from peerturn.machines import eligibility
 from peerturn.machines.eligibility import Facts
@@ -101,8 +100,7 @@ _SENTENCES = {
 }
 
 
-@frozen
-class Progress:
+class Progress(NamedTuple):
     blocked_by: Blocker | None = None
     actions: tuple[Action, ...] = ()
     """What to do, in order."""
@@ -114,8 +112,7 @@ class Progress:
         return f"{sentence[0].upper()}{sentence[1:]}." if sentence else None
 
 
-@frozen
-class Queue:
+class Queue(NamedTuple):
     """The state of the queue that a revision is in, or is waiting to join."""
 
     head: Entry | None

@@ -5,8 +5,9 @@ one at which it was cancelled.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from peerturn.machines import eligibility, keys, turns
 from peerturn.machines.eligibility import Facts
@@ -16,8 +17,7 @@ from peerturn.machines.limits import Limits
 from peerturn.machines.tables import ResultState, TurnState
 
 
-@frozen
-class Basis:
+class Basis(NamedTuple):
     """The revision that a correction or a cancellation was written against."""
 
     revision: int
@@ -28,8 +28,7 @@ class Basis:
         return cls(entry.revision, entry.digest)
 
 
-@frozen
-class Control:
+class Control(NamedTuple):
     """A `revise`, which has a brief, or a `cancel`, which has none."""
 
     basis: Basis

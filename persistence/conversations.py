@@ -4,8 +4,7 @@ import json
 import secrets
 from collections.abc import Mapping
 from functools import lru_cache
-
-from attrs import frozen
+from typing import NamedTuple
 
 from peerturn.machines import codec
 from peerturn.machines.errors import InvalidInput
@@ -25,8 +24,7 @@ ON CONFLICT (session_id) DO UPDATE SET
     address = ?2, connected = ?3, title = ?4, executor = ?5, native_thread = ?6, identity = ?7"""
 
 
-@frozen
-class ConversationRow:
+class ConversationRow(NamedTuple):
     session_id: str
     title: str
     identity: Identity

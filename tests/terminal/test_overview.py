@@ -232,3 +232,11 @@ def test_a_pruned_id_never_comes_to_mean_other_work(scene):
     assert scene.runtime.complete("turn", "note") == ["note-10"]
     with pytest.raises(Pruned):
         scene.runtime.request(scene.runtime.resolve("request", old.request_id[:8]))
+
+
+def test_a_person_is_not_shown_as_waiting_behind_a_peer_turn_that_waits_for_a_twin(scene):
+    scene.ask()
+    scene.say()
+    scene.runtime.connect("twin", scene.conversation.identity)
+    [shown] = scene.runtime.status("session-1").conversations
+    assert [item.blocked_by for item in shown.items] == ["twin", None]
