@@ -75,7 +75,8 @@ def _whole(store: Store) -> Iterator[list[Problem]]:
             return _problems(subject, find, *args)
 
     yield page("store", inspection.schema_problems)
-    yield page("store", inspection.integrity_problems)
+    for table in ("sqlite_schema", "peerturn_migrations"):
+        yield page("store", inspection.integrity_problems, table)
     for table in inspection.tables():
         yield page("store", inspection.integrity_problems, table)
         yield page("store", inspection.row_problems, table)

@@ -54,8 +54,8 @@ class Inspection:
         """Ours alone: a host's may need functions or collations that only the host has."""
         return [name for name, kind, _ in _definitions() if kind == "table"]
 
-    def integrity_problems(self, table: str = "sqlite_schema") -> list[str]:
-        """What SQLite finds in a table and its indexes, or in the schema and the free pages."""
+    def integrity_problems(self, table: str) -> list[str]:
+        """What SQLite finds in a table and its indexes, and with sqlite_schema, free pages."""
         rows = self._db.rows(f"PRAGMA integrity_check({table})")
         return [" ".join(text.split()) for (text,) in rows if text != "ok"]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from peerturn.machines import keys
 from peerturn.machines.machine import Move
 from peerturn.machines.records import Event
-from peerturn.persistence.connection import Connection, Row
+from peerturn.persistence.connection import Connection, Row, damaged
 
 _APPEND = """
 INSERT INTO peerturn_journal (subject, previous, at, machine, trigger, source, dest, cause)
@@ -63,6 +63,8 @@ def grant_id(row_id: int) -> str:
 
 def _event(row: Row) -> Event:
     seq, at, machine, trigger, source, dest, cause, subject, session, key, revision, earlier = row
+    if revision and not (isinstance(key, str) and isinstance(earlier, int)):
+        raise damaged(f"the Turn of event {seq} cannot be read")
     request_id = keys.request_of(key) if revision else None
     match machine:
         case "grant":
