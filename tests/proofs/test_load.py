@@ -55,6 +55,7 @@ def test_prune_and_verify_beside_live_work_take_nothing_that_anyone_awaits(path,
                 time.sleep(0.02)
             assert [racer.exitcode for racer in racers] == [0] * 4
         load.carry_on(runtime, witness)
+        prunings.append(runtime.prune(time.time()))
 
         assert runtime.verify() == []
         assert load.lost_acknowledgements(runtime, witness) == []

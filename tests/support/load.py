@@ -227,34 +227,34 @@ def journal(runtime):
 
 def audit(runtime, witness):
     """Checks a store that has been carried on against its log, and returns some figures."""
-    assert runtime.verify() == []
+    _none("problems", runtime.verify())
     calls = Counter(witness.model_calls())
-    assert [key for key, count in calls.items() if count > 1] == []
-    assert overlaps(witness) == []
-    assert lost_acknowledgements(runtime, witness) == []
+    _none("second model calls", [key for key, count in calls.items() if count > 1])
+    _none("overlapping model calls", overlaps(witness))
+    _none("lost acknowledgements", lost_acknowledgements(runtime, witness))
 
     firsts = Counter(
         (note.request_id, note.operation_id)
         for note in witness.notes("receipt")
         if not note.replayed
     )
-    assert max(firsts.values()) == 1
+    _none("operations accepted twice", [each for each, count in firsts.items() if count > 1])
 
     events = journal(runtime)
-    assert [event.seq for event in events] == list(range(1, len(events) + 1))
+    _none("gaps in the journal", [e for seq, e in enumerate(events, 1) if e.seq != seq])
     heard = witness.notes("event")
-    assert [note for note in heard if repr(events[note.seq - 1]) != note.event] == []
+    _none("lost events", [note for note in heard if repr(events[note.seq - 1]) != note.event])
 
     admitted = {e.entity_id: e.seq for e in events if (e.machine, e.trigger) == ("turn", "create")}
     order = defaultdict(list)
     for note in witness.notes("model-began"):
         order[note.session].append(admitted[note.key])
-    assert all(seqs == sorted(seqs) for seqs in order.values())
+    _none("queues run out of order", [at for at, seqs in order.items() if seqs != sorted(seqs)])
 
     turns = [runtime.turn(key) for key in admitted]
-    assert [turn for turn in turns if turn.ended_at is None] == []
-    assert [turn for turn in turns if turn.output and turn.key not in calls] == []
-    assert [turn for turn in turns if turn.key in calls and turn.started_at is None] == []
+    _none("stuck Turns", [turn for turn in turns if turn.ended_at is None])
+    _none("outputs from no model call", [t for t in turns if t.output and t.key not in calls])
+    _none("model calls with no start", [t for t in turns if t.key in calls and not t.started_at])
     steps = witness.notes("step")
     return {
         "operations": len(steps),
@@ -266,6 +266,10 @@ def audit(runtime, witness):
         "model calls": len(calls),
         "holders lost": sum(turn.cause == "holder_lost" for turn in turns),
     }
+
+
+def _none(kind, found):
+    assert not found, f"{len(found)} {kind}, such as {found[:3]}"
 
 
 def lost_acknowledgements(runtime, witness):
