@@ -7,7 +7,7 @@ SOURCES := $(sort $(shell find $(LAYERS) -type f -not -path '*/__pycache__/*'))
 # The editable install links file by file, so its stamp is named after the list of files.
 LINKED := $(VENV)/.linked-$(firstword $(shell echo $(SOURCES) | cksum))
 
-.PHONY: install demo test soak mutate lint diagrams bench
+.PHONY: install demo test test-lowest soak mutate lint diagrams bench
 
 install: $(LINKED)
 
@@ -16,6 +16,13 @@ demo: $(LINKED)
 
 test: $(LINKED) $(VENV)/.group-test $(VENV)/.extra-http $(VENV)/.extra-mcp
 	$(BIN)/pytest -n auto $(ARGS)
+
+# Every `name>=version` among the package's requirements, as `name==version`.
+test-lowest:
+	@mkdir -p build
+	sed -n '/^dependencies/,/^\[project.scripts/p' pyproject.toml \
+		| grep -o '[a-z-]*>=[0-9.]*' | sed 's/>=/==/' > build/lowest.txt
+	$(MAKE) test VENV=.venv-lowest PINS='--constraint build/lowest.txt'
 
 soak: $(LINKED) $(VENV)/.group-test
 	PEERTURN_SOAK=1 $(BIN)/pytest --timeout=0 -s tests/proofs $(ARGS)
@@ -42,13 +49,13 @@ $(VENV)/.created:
 	@touch $@
 
 $(LINKED): pyproject.toml $(VENV)/.created
-	$(PIP) install -e . --config-settings editable_mode=strict
+	$(PIP) install $(PINS) -e . --config-settings editable_mode=strict
 	@rm -f $(VENV)/.linked-* && touch $@
 
 $(VENV)/.group-%: pyproject.toml $(VENV)/.created
-	$(PIP) install --group $*
+	$(PIP) install $(PINS) --group $*
 	@touch $@
 
 $(VENV)/.extra-%: pyproject.toml $(VENV)/.created
-	$(PIP) install -e '.[$*]' --config-settings editable_mode=strict
+	$(PIP) install $(PINS) -e '.[$*]' --config-settings editable_mode=strict
 	@touch $@
