@@ -203,6 +203,12 @@ def test_a_turn_names_its_conversation_and_only_a_peers_names_a_revision():
     assert (person.session_id, person.request_id, person.revision) == ("s", None, None)
 
 
+def test_a_requester_is_told_why_a_check_failed_and_not_what_an_executor_said():
+    give_up(crashed := running())
+    assert Turn.for_requester(crashed).detail is None
+    assert "no grant" in Turn.for_requester(owed()).detail
+
+
 def test_a_request_with_a_result_needs_no_grant_to_move_on():
     queue = progress.Queue(None, holder_lost=False, count_peer_turns=lambda: 0)
     assert progress.of_request(published(), REVOKED, queue, Limits()).actions == ("read",)

@@ -2,6 +2,7 @@
 
 import json
 from enum import StrEnum
+from types import MappingProxyType
 from typing import Annotated
 
 import pytest
@@ -127,6 +128,10 @@ def test_a_pattern_that_does_not_match_is_put_in_words():
     assert refusal(Pattern("a+", "some a").check, "it", "ab") == "it must be some a."
 
 
+def test_a_record_or_any_mapping_is_written_as_a_json_object(pet):
+    assert codec.dumps([pet("Rex"), MappingProxyType({"a": 1})]) == '[{"name":"Rex"},{"a":1}]'
+
+
 def test_a_mapping_is_not_an_identity():
     assert refusal(require_identity, {}) == "identity must be an Identity, not an object."
 
@@ -150,6 +155,12 @@ def test_a_refused_answer_or_stored_brief_is_called_by_its_name():
         Brief.from_canonical("{}")
     assert str(damage.value.__cause__).startswith("brief is missing")
     assert Brief.from_canonical(testing.brief().canonical) == testing.brief()
+
+
+def test_a_brief_over_its_size_is_refused_by_that_name():
+    padded = testing.brief().to_json() | {"purpose": "Ask" + " " * 16_000}
+    assert refusal(Brief.from_json, padded).startswith("brief.size is")
+    assert refusal(testing.brief, context="协" * 6_000).startswith("size is")
 
 
 def test_a_published_conclusion_is_trimmed_as_its_answer_was():

@@ -33,6 +33,7 @@ pytest_add_cli_args_test_selection = [
     "tests/machines",
     "tests/api",
     "tests/store/test_verify.py",
+    "tests/terminal/test_overview.py",
 ]
 # These three respell a text. For a message, only a test that repeats it would notice.
 disable_mutation_types = ["string.wrap", "string.lower", "string.upper"]

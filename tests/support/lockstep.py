@@ -2,7 +2,9 @@
 
 import sqlite3
 
-from peerturn import Limits, Runtime
+from attrs import evolve
+
+from peerturn import Limits, Runtime, StatusItem
 from support import promises
 from support.model import Model
 from support.rig import Hook, Rig
@@ -44,8 +46,13 @@ class Lockstep:
     def check(self):
         version = self._version()
         for rig, model in self.models.items():
+            [status] = self.client.status(rig.name, limit=100).conversations
+            shown = [evolve(item, place=None) for item in status.items]
+            places = sorted((item.place, item.turn_key) for item in status.items if item.place)
+            assert places == list(enumerate(map(rig.key, model.queue), 1))
             for request, view in promises.check_state(model, rig).items():
                 promises.advised(model, request, view)
+                assert StatusItem.of(view) in shown
         assert self._version() == version, "Promise 7: looking wrote"
 
     def verify(self):
