@@ -22,8 +22,15 @@ from peerturn import Runtime, render, testing
 
 SMALL = 1_000
 BACKLOG = 10_000
-ROUNDS = 30
+ROUNDS = 20
 REPEATS = 10
+SIDE = "side-source"
+"""A second source, so that timing `revoke` adds nothing to any request's timeline."""
+
+
+def probe(runtime):
+    testing.scene(runtime, "session-0000", parent_request_id=SIDE)
+    return testing.scene(runtime, "session-0000")
 
 
 def show(runtime, request_id):
@@ -46,7 +53,7 @@ def exercise(scene, costs):
         costs[name].append(time.perf_counter() - started)
         return outcome
 
-    timed("discover", requester.discover, scene.parent_request_id)
+    timed("discover", requester.discover, SIDE)
     receipt = timed("request", ask, scene)
     claim = timed("claim", conversation.claim)
     timed("save_output", claim.save_output, answer(claim.digest))
@@ -58,8 +65,8 @@ def exercise(scene, costs):
     timed("cancel", scene.cancel, timed("revise", scene.revise, ask(scene)))
     human = timed("submit", conversation.submit, "How is it going?", key=new_key())
     timed("stop", conversation.stop, human.key)
-    timed("revoke", conversation.revoke, scene.parent_request_id)
-    timed("allow", conversation.allow, scene.parent_request_id)
+    timed("revoke", conversation.revoke, SIDE)
+    timed("allow", conversation.allow, SIDE)
     timed("transcript", conversation.transcript, limit=20)
     timed("requests", conversation.requests, limit=20)
     timed("agenda", requester.agenda)
@@ -70,7 +77,7 @@ def exercise(scene, costs):
 def compare(paths):
     with ExitStack() as stack:
         scenes = {
-            name: testing.scene(stack.enter_context(Runtime(path)), "session-0000")
+            name: probe(stack.enter_context(Runtime(path)))
             for name, path in paths.items()
         }
         for scene in scenes.values():
@@ -100,7 +107,7 @@ def upkeep(path):
         rows.append((name, f"{time.perf_counter() - started:.0f}", f"{peak:.0f}", outcome))
 
     with Runtime(path) as runtime:
-        scene = testing.scene(runtime, "session-0000")
+        scene = probe(runtime)
         measured("every other call", lambda: exercise(scene, defaultdict(list)) or "")
         measured("`verify`", lambda: f"{len(runtime.verify())} problems")
         measured("`prune`", lambda: f"{runtime.prune(time.time()).requests:,} requests deleted")
