@@ -78,7 +78,7 @@ def structure(cls: type[Record], value: object, name: str) -> Record:
     if not mapping.keys() >= required or None in mapping.values():
         raise _wrong_keys(cls, mapping, name)
     try:
-        record: Record = read(mapping)
+        record: Record = read(mapping, cls)
     except cattrs.ForbiddenExtraKeysError:
         raise _wrong_keys(cls, mapping, name) from None
     except InvalidInput as error:
