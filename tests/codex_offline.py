@@ -18,7 +18,8 @@ from peerturn.executors.codex import CodexExecutor
 from peerturn.executors.codex_thread import NativeThread, ThreadBusy, finish
 from support.codex_home import CodexHome, ask, require_only_loopback, say
 from support.model_server import ModelServer, Pause, answer, call, message
-from support.programs import FAMILY, alive, family, scene_in, until
+from support.patience import until
+from support.programs import FAMILY, alive, family, scene_in
 
 ROOT = Path(__file__).parent.parent
 WORK = [sys.executable, "-m", "peerturn", "work"]

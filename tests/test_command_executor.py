@@ -5,7 +5,8 @@ import pytest
 
 from peerturn import InvalidInput, Worker
 from peerturn.executors.command import CommandExecutor
-from support.programs import AGENT, FAMILY, alive, family, scene_in, until
+from support.patience import until
+from support.programs import AGENT, FAMILY, alive, family, scene_in
 
 
 @pytest.fixture

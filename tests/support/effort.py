@@ -1,10 +1,8 @@
 """How hard the proofs try: briefly and repeatably, or at length when PEERTURN_SOAK=1."""
 
-import os
-
 from hypothesis import HealthCheck, settings
 
-SOAK = os.environ.get("PEERTURN_SOAK") == "1"
+from support.patience import SOAK
 
 
 def examples(quick, soak, **more):

@@ -8,15 +8,15 @@ import multiprocessing
 import os
 import runpy
 import signal
-import time
 import traceback
 from contextlib import contextmanager
 
 import pytest
 
-SOAK = os.environ.get("PEERTURN_SOAK") == "1"
+from support.patience import PATIENCE, until
+from support.patience import SOAK as SOAK
+
 KILLED = -signal.SIGKILL
-PATIENCE = 600 if SOAK else 60
 
 context = multiprocessing.get_context("forkserver")
 context.set_forkserver_preload(["pytest", "peerturn.testing", "filelock", "sqlite_utils"])
@@ -57,15 +57,6 @@ def running(function, arguments):
     finally:
         for process in started:
             kill(process)
-
-
-def until(condition):
-    """Waits for a true value, and returns it."""
-    deadline = time.monotonic() + PATIENCE
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "It never happened."
-        time.sleep(0.002)
-    return value
 
 
 def isolated(test):

@@ -2,12 +2,12 @@
 
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 from attrs import evolve
 
 from peerturn import testing
+from support.patience import until
 
 AGENT = [sys.executable, "-S", str(Path(__file__).with_name("agent.py"))]
 # Writes its own pid and its child's to the file `pids`, and then waits for ever.
@@ -19,14 +19,6 @@ def scene_in(runtime, folder, session_id="session-1", **changes):
     scene = testing.scene(runtime, session_id)
     runtime.connect(session_id, evolve(scene.conversation.identity, project=str(folder), **changes))
     return evolve(scene, recipient=scene.conversation.allow("parent-1").recipient)
-
-
-def until(condition, timeout=60):
-    deadline = time.monotonic() + timeout
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "It never happened."
-        time.sleep(0.01)
-    return found
 
 
 def family(folder):
