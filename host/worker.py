@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
+from inspect import iscoroutinefunction, unwrap
 from typing import Self, TypeVar
 
 from peerturn.executor import AsyncExecutor, Executor
-from peerturn.machines.errors import UsageError
+from peerturn.machines.errors import InvalidInput, UsageError
 from peerturn.machines.fields import ID, SECONDS, Omissible, Whole, wrong_type
 from peerturn.machines.parties import NAME
 from peerturn.runtime import Runtime
+from peerturn.waiting import RECHECK_SECONDS
 from peerturn.working.calls import Calls, LoopCalls, ThreadCalls
 from peerturn.working.policy import Policy
 from peerturn.working.scheduler import Scheduler
@@ -87,6 +89,7 @@ class Worker:
     ) -> None:
         if not isinstance(executor, Executor):
             raise wrong_type("executor", "an Executor (AsyncWorker takes the async kind)", executor)
+        _check_methods(executor)
         self._executor = executor
         self._life = _Lifetime(runtime, executor.serves, sessions, concurrency, turn_timeout, grace)
 
@@ -106,18 +109,18 @@ class Worker:
         scheduler = self._life.stop()
         scheduler.shut_down(at_once=failure is not None)
         try:
-            scheduler.ended.result()
+            _outcome(scheduler.ended)
         except KeyboardInterrupt:
             scheduler.shut_down(at_once=True)
             if failure is None:
-                scheduler.ended.result()
+                _outcome(scheduler.ended)
             raise
 
     def _until(self, event: Callable[[], Future[Outcome]]) -> Outcome:
         if self._life.scheduler:
-            return event().result()
+            return _outcome(event())
         with self:
-            return event().result()
+            return _outcome(event())
 
 
 class AsyncWorker:
@@ -138,6 +141,7 @@ class AsyncWorker:
     ) -> None:
         if not isinstance(executor, AsyncExecutor):
             raise wrong_type("executor", "an AsyncExecutor (Worker takes the plain kind)", executor)
+        _check_methods(executor)
         self._executor = executor
         self._life = _Lifetime(runtime, executor.serves, sessions, concurrency, turn_timeout, grace)
 
@@ -175,3 +179,23 @@ class AsyncWorker:
             return await asyncio.wrap_future(event())
         async with self:
             return await asyncio.wrap_future(event())
+
+
+def _outcome(future: Future[Outcome]) -> Outcome:
+    # A signal that the system gives to another thread ends no wait, so one without a timeout
+    # could miss a Ctrl-C for good.
+    while not future.done():
+        wait([future], RECHECK_SECONDS)
+    return future.result()
+
+
+def _check_methods(executor: Executor | AsyncExecutor) -> None:
+    """A method of the wrong kind would otherwise fail every queued Turn, which is final."""
+    for name in ("run", "interrupt", "observe"):
+        method, label = getattr(executor, name), f"{type(executor).__name__}.{name}"
+        if isinstance(executor, Executor) and iscoroutinefunction(method):
+            raise InvalidInput(f"{label} is async. Subclass AsyncExecutor, and use AsyncWorker.")
+        if isinstance(executor, AsyncExecutor) and not iscoroutinefunction(
+            unwrap(method, stop=iscoroutinefunction)
+        ):
+            raise InvalidInput(f"{label} is not async. Define it with async def.")

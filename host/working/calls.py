@@ -83,8 +83,8 @@ class ThreadCalls:
                 resolve = partial(future.set_exception, error)
             self._idle.append(mailbox)  # First, so that the next call finds this thread.
             resolve()
-            if self._closed:
-                return
+            if self._closed:  # Behind any call that was given to this thread meanwhile.
+                mailbox.put(None)
 
 
 class LoopCalls:

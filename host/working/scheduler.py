@@ -19,6 +19,7 @@ from peerturn.machines.errors import Busy, PeerturnError, StoreError, UsageError
 from peerturn.persistence.store import Store
 from peerturn.waiting import POLL_SECONDS, RECHECK_SECONDS
 from peerturn.working.calls import Calls
+from peerturn.working.drains import Drains
 from peerturn.working.job import Observe, Run, Script, Step, Write, serve
 from peerturn.working.policy import Policy
 from peerturn.working.rota import Rota
@@ -54,9 +55,7 @@ class Scheduler:
         self._rota = Rota(store, policy.serves, policy.sessions)
         self._inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._jobs: list[_Job] = []
-        self._drains: list[Future[int]] = []
-        self._served = 0
-        self._error: Exception | None = None
+        self._drains = Drains()
         self._interrupt_at = math.inf
         """When a shutdown stops waiting for running Turns. Infinite until one begins."""
         self._dispatched_at: object = None
@@ -69,10 +68,8 @@ class Scheduler:
 
     def drained(self) -> Future[int]:
         """Done when nothing more can start, with the number of Turns run since the last drain."""
-        drain: Future[int] = Future()
-        drain.set_running_or_notify_cancel()
+        drain = self._drains.ask()
         self._inbox.put(partial(self._begin_drain, drain))
-        self.ended.add_done_callback(partial(_give_up, drain))
         return drain
 
     def shut_down(self, *, at_once: bool) -> None:
@@ -91,17 +88,18 @@ class Scheduler:
             execution.retry_unsettled(self._store)
         except BaseException as error:
             logger.exception("The worker has stopped")
-            for job in list(self._jobs):
-                self._give_up_on(job)
+            self._leave_jobs()
+            self._drains.refuse(error)
             self.ended.set_exception(error)
         else:
+            self._drains.refuse(UsageError("The worker was shut down first."))
             self.ended.set_result(None)
         finally:
             self._calls.close()
 
     def _read_inbox(self) -> None:
         with suppress(Empty):
-            if not self._writers() and (self._jobs or not self._drains):
+            if not self._writers() and (self._jobs or not self._drains.begun):
                 self._inbox.get(timeout=POLL_SECONDS)()
         while not self._inbox.empty():
             self._inbox.get()()
@@ -114,7 +112,7 @@ class Scheduler:
         if self._writers():
             self._commit()
             return
-        is_last_look = bool(self._drains) and not self._jobs
+        is_last_look = bool(self._drains.begun) and not self._jobs
         if is_last_look or now >= self._next_recheck:
             self._recheck(now)
         if (version := self._store.version()) != self._dispatched_at:
@@ -128,7 +126,7 @@ class Scheduler:
         """What changes without a commit: a holder dies, or a rest ends."""
         self._next_recheck = now + RECHECK_SECONDS
         self._dispatched_at = None
-        if not self._drains:
+        if not self._drains.begun:
             self._rota.wake()
         version = self._store.version()
         errors = recovering.recover(self._store, owed=version != self._recovered_at).errors
@@ -221,7 +219,7 @@ class Scheduler:
     def _retire(self, job: _Job, *, served: bool) -> None:
         self._jobs.remove(job)
         self._dispatched_at = None
-        self._served += served
+        self._drains.served += served
         if not served:
             self._rota.rest(job.session_id, job.mark)
 
@@ -246,6 +244,18 @@ class Scheduler:
         job.call = None
         self._retire(job, served=True)
 
+    def _leave_jobs(self) -> None:
+        """While the runtime lives nobody else may settle their Turns, or save their output."""
+        for job in list(self._jobs):
+            if job.supervision:
+                self._give_up_on(job)
+                continue
+            with suppress(Exception):  # A script whose every step fails leaves its Turn, and ends.
+                while True:
+                    job.script.throw(InterruptedError("The worker has stopped."))
+        with suppress(BaseException):  # What stopped the worker may stop this too.
+            execution.retry_unsettled(self._store)
+
     def _may_start(self) -> bool:
         return self._interrupt_at == math.inf
 
@@ -253,25 +263,18 @@ class Scheduler:
         self._interrupt_at = min(self._interrupt_at, time.monotonic() + patience)
 
     def _begin_drain(self, drain: Future[int]) -> None:
-        self._drains.append(drain)
+        self._drains.begun.append(drain)
         self._rota.wake(everyone=True)
 
     def _report(self, error: Exception) -> None:
         logger.error(
             "A Turn could not go on: %s", error, exc_info=not isinstance(error, PeerturnError)
         )
-        if self._drains:
-            self._error = self._error or error
+        self._drains.note(error)
 
     def _answer_drains(self) -> None:
-        if self._jobs or not self._drains:
-            return
-        for drain in self._drains:
-            if self._error:
-                drain.set_exception(self._error)
-            else:
-                drain.set_result(self._served)
-        self._drains, self._served, self._error = [], 0, None
+        if self._drains.begun and not self._jobs:
+            self._drains.answer()
 
 
 def _attempt(step: Step | None) -> tuple[object, Exception | None]:
@@ -280,8 +283,3 @@ def _attempt(step: Step | None) -> tuple[object, Exception | None]:
         return step.perform(), None
     except Exception as error:
         return None, error
-
-
-def _give_up(drain: Future[int], ended: Future[None]) -> None:
-    if not drain.done():
-        drain.set_exception(ended.exception() or UsageError("The worker was shut down first."))

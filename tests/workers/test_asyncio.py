@@ -1,6 +1,7 @@
 """`AsyncWorker`, and the async forms of waiting."""
 
 import asyncio
+import functools
 import sqlite3
 from contextlib import closing
 
@@ -8,7 +9,7 @@ import pytest
 
 from peerturn import AsyncExecutor, AsyncWorker, InvalidInput, Worker, testing
 from peerturn.testing import ScriptedExecutor, answer
-from support.patience import eventually
+from support.patience import until
 
 
 class Model(AsyncExecutor):
@@ -146,14 +147,14 @@ def test_a_claim_cancelled_as_it_commits_does_not_stay_held(scene):
         def cancel_on_start(event):
             if event.trigger == "start":
                 loop.call_soon_threadsafe(task.cancel)
-                eventually(task.done)
+                until(task.done)
 
         await scene.conversation.claim_async()
 
     receipt = scene.ask()
     with pytest.raises(asyncio.CancelledError):
         asyncio.run(main())
-    eventually(lambda: scene.runtime.turn(receipt.turn_key).state == "failed")
+    until(lambda: scene.runtime.turn(receipt.turn_key).state == "failed")
 
 
 def test_cancelling_a_wait_changes_nothing(runtime):
@@ -164,3 +165,26 @@ def test_cancelling_a_wait_changes_nothing(runtime):
     with pytest.raises(TimeoutError):
         asyncio.run(asyncio.wait_for(waiting, 0.05))
     assert runtime.events() == before
+
+
+@pytest.mark.parametrize("name", ["run", "interrupt", "observe"])
+def test_a_method_of_the_wrong_kind_is_refused_before_it_costs_a_turn(runtime, name):
+    async def awaitable(self, argument): ...
+
+    def plain(self, argument): ...
+
+    with pytest.raises(InvalidInput, match=f"Mixed.{name} is async"):
+        Worker(runtime, type("Mixed", (ScriptedExecutor,), {name: awaitable})())
+    with pytest.raises(InvalidInput, match=f"Mixed.{name} is not async"):
+        AsyncWorker(runtime, type("Mixed", (Model,), {name: plain})())
+
+
+def test_an_async_method_may_be_behind_a_plain_decorator(scene):
+    class Traced(Model):
+        @functools.wraps(Model.run)
+        def run(self, claim):
+            return super().run(claim)
+
+    key = scene.say().key
+    asyncio.run(AsyncWorker(scene.runtime, Traced()).drain())
+    assert scene.runtime.turn(key).state == "completed"

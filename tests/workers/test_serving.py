@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import weakref
 from contextlib import closing
 
 import pytest
@@ -9,7 +10,7 @@ from attrs import evolve
 
 from peerturn import Busy, InvalidInput, Occupied, Runtime, UsageError, Worker, testing
 from peerturn.testing import ScriptedExecutor, answer
-from support.patience import eventually
+from support.patience import until
 
 
 class Observing(ScriptedExecutor):
@@ -230,7 +231,7 @@ def test_a_worker_publishes_an_owed_result_once_it_is_allowed_again(scene):
         request_id = scene.ask().request_id
         assert scene.requester.wait(request_id, timeout=20).stage == "failed"
         scene.conversation.allow("parent-1")
-        assert eventually(lambda: scene.runtime.request(request_id).result).recovered
+        assert until(lambda: scene.runtime.request(request_id).result).recovered
 
 
 def test_a_vetoed_start_is_reported_by_drain_and_stops_no_other_conversation(runtime):
@@ -295,4 +296,11 @@ def test_a_worker_leaves_no_thread_behind(scene):
     before = set(threading.enumerate())
     scene.ask()
     Worker(scene.runtime, ScriptedExecutor()).drain()
-    eventually(lambda: set(threading.enumerate()) <= before)
+    until(lambda: set(threading.enumerate()) <= before)
+
+
+def test_a_running_worker_keeps_nothing_of_the_drains_it_has_answered(runtime):
+    with Worker(runtime, ScriptedExecutor()) as worker:
+        drain = weakref.ref(worker._life.drained())
+        worker.drain()
+        until(lambda: drain() is None)

@@ -4,12 +4,15 @@ import signal
 import subprocess
 import sys
 import threading
+import time
+from types import SimpleNamespace
 
 import pytest
 
 from peerturn import Runtime, UsageError, Worker, testing
 from peerturn.testing import HANG, ScriptedExecutor, answer
-from support.patience import eventually
+from peerturn.working.calls import ThreadCalls
+from support.patience import until
 
 
 class Deaf(ScriptedExecutor):
@@ -32,7 +35,7 @@ def deaf():
 
 
 def ended(runtime, key):
-    turn = eventually(lambda: runtime.turn(key).ended_at and runtime.turn(key))
+    turn = until(lambda: runtime.turn(key).ended_at and runtime.turn(key))
     return turn.state, turn.cause
 
 
@@ -102,7 +105,7 @@ def test_a_forced_stop_frees_the_queue_without_waiting_for_the_executor(scene, d
         scene.conversation.stop(hung.turn_key, force=True)
         assert ended(scene.runtime, behind.key) == ("completed", None)
         deaf.release.set()
-        eventually(lambda: scene.runtime.turn(hung.turn_key).output)
+        until(lambda: scene.runtime.turn(hung.turn_key).output)
     assert scene.requester.read() == []
     assert len(deaf.interrupts) == 1
 
@@ -144,7 +147,7 @@ def test_closing_the_runtime_under_a_worker_interrupts_its_executor(scene):
     worker = Worker(scene.runtime, executor).__enter__()
     executor.wait_for_calls(1)
     scene.runtime.close()
-    eventually(lambda: executor.interrupts)
+    until(lambda: executor.interrupts)
     with pytest.raises(UsageError, match="closed"):
         worker.__exit__(None)
 
@@ -165,8 +168,55 @@ def test_ctrl_c_interrupts_the_running_turn_and_leaves_the_rest_queued(scene, pa
     with subprocess.Popen(
         [sys.executable, "-c", HANGING_HOST, path], stderr=subprocess.PIPE
     ) as host:
-        eventually(lambda: scene.runtime.turn(running.turn_key).state == "running")
+        until(lambda: scene.runtime.turn(running.turn_key).state == "running")
         host.send_signal(signal.SIGINT)
         assert b"KeyboardInterrupt" in host.communicate(timeout=30)[1]
     assert ended(scene.runtime, running.turn_key) == ("failed", "executor_error")
     assert scene.runtime.turn(queued.turn_key).state == "queued"
+
+
+@pytest.mark.parametrize(("queue", "state"), [("ask", "published"), ("say", "completed")])
+def test_a_worker_that_dies_loses_no_output_and_leaves_no_turn_held(path, queue, state):
+    faults = []
+
+    def clock():
+        if faults:
+            raise faults.pop()
+        return time.time()
+
+    def break_the_next_write(claim):
+        faults.append(OSError("no clock"))
+        return answer(claim, "Kept")
+
+    with Runtime(path, clock=clock) as runtime:
+        scene = testing.scene(runtime)
+        getattr(scene, queue)()
+        with pytest.raises(OSError, match="no clock"):
+            Worker(runtime, ScriptedExecutor(break_the_next_write)).drain()
+        [line] = scene.conversation.transcript()
+        assert (line.state, line.reply) == (state, "Kept")
+
+
+def test_an_interrupt_sent_just_before_a_worker_ends_is_still_delivered(deaf):
+    calls, claim = ThreadCalls(deaf), SimpleNamespace(revision=None)
+    # The callback runs on the executor's thread, just as that has become free.
+    calls.run(claim).add_done_callback(lambda _: (calls.interrupt(claim), calls.close()))
+    deaf.release.set()
+    assert until(lambda: deaf.interrupts) == [claim]
+
+
+def test_ctrl_c_is_obeyed_whichever_thread_the_system_gives_it_to(scene):
+    def take_the_signal(claim):
+        threading.Event().wait(0.1)  # For the main thread to begin its wait.
+        signal.pthread_kill(threading.get_ident(), signal.SIGINT)
+        until(lambda: executor.interrupts)
+        raise InterruptedError
+
+    key, executor = scene.say().key, ScriptedExecutor(take_the_signal)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            Worker(scene.runtime, executor).drain()
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert scene.runtime.turn(key).detail == "The worker was shut down."
