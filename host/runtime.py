@@ -275,7 +275,7 @@ class Runtime:
     @contextmanager
     def transaction(self) -> Iterator["Database"]:
         """Commits several calls and the host's own SQL together. It nests, within one thread."""
-        with self._store.writing, self._store.db.lend() as database:
+        with self._store.writing.reserved(), self._store.db.lend() as database:
             yield database
 
     def before_commit(self, hook: Before) -> Before:

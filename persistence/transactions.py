@@ -2,13 +2,17 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from peerturn.machines.errors import UsageError
 from peerturn.machines.records import Event
 from peerturn.persistence.connection import Connection
 from peerturn.persistence.hooks import Hooks
 from peerturn.persistence.journal import Journal
+
+_entered: ContextVar[tuple[object, ...]] = ContextVar("peerturn_transactions", default=())
 
 
 class Gate:
@@ -80,6 +84,7 @@ class Writing:
         """For each open level, the last seq before it, if there are hooks to tell."""
         self._announced: list[Event] = []
         self._thread: int | None = None
+        self._reservation: object = None
         self._changes = 0
         self.commits = 0
         """How many transactions have changed something."""
@@ -94,6 +99,22 @@ class Writing:
             raise UsageError(
                 f"{call} cannot run inside a transaction or a before_commit hook. Call it outside."
             )
+
+    @contextmanager
+    def reserved(self) -> Iterator[None]:
+        """A level for a host's own block, which keeps out the other tasks on its thread.
+
+        If the block awaited, their calls would join it, return, and then be rolled back with it.
+        """
+        with self:
+            outer, entered = self._reservation, _entered.get()
+            self._reservation = object()
+            _entered.set((*entered, self._reservation))
+            try:
+                yield
+            finally:
+                self._reservation = outer
+                _entered.set(entered)
 
     def __enter__(self) -> float:
         if not self._try_to_open_level():
@@ -144,6 +165,11 @@ class Writing:
         if self._hooks.running:
             raise UsageError(
                 "A before_commit hook may not call the runtime's writes. Use after_commit."
+            )
+        if self._reservation and self._reservation not in _entered.get():
+            raise UsageError(
+                "Another task on this thread has a transaction open, so nothing was written. "
+                "Do not await inside a transaction."
             )
         self._db.require_transaction()
         self._db.write("SAVEPOINT peerturn")

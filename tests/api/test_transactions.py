@@ -1,3 +1,4 @@
+import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -101,3 +102,23 @@ def test_a_write_that_cannot_get_the_lock_is_busy_and_a_reader_goes_on(scene, pa
         with refused(path, Busy, "retry"):
             conversation.submit("Hello", key="hello")
         assert conversation.turns() == []
+
+
+def test_another_task_cannot_join_a_transaction_that_awaits(scene):
+    opened = asyncio.Event()
+
+    async def stranger():
+        await opened.wait()
+        with pytest.raises(UsageError, match="Do not await"):
+            scene.say("Would be rolled back with it")
+
+    async def host():
+        other = asyncio.create_task(stranger())
+        with scene.runtime.transaction(), Runtime(":memory:") as second, second.transaction():
+            opened.set()
+            await other
+            scene.say("Its own")
+
+    asyncio.run(host())
+    scene.say("Afterwards")
+    assert messages(scene) == ["Its own", "Afterwards"]
