@@ -13,7 +13,6 @@ from peerturn.machines import audit, keys
 from peerturn.machines.entry import Entry
 from peerturn.machines.errors import PeerturnError, StoreError
 from peerturn.machines.records import Problem
-from peerturn.machines.tables import GRANT, GrantState
 from peerturn.persistence.connection import Row
 from peerturn.persistence.inspection import Inspection
 from peerturn.persistence.journal import grant_id
@@ -128,9 +127,7 @@ def _check_grants(store: Store, rows: list[Row]) -> Iterator[Problem]:
 
 
 def _of_grant(store: Store, state: str, last_event: int, source_open: bool) -> Iterator[str]:
-    yield from audit.replay(store.journal.chains([last_event]), {GRANT.name: state})
-    if (state == GrantState.LAPSED) == bool(source_open):
-        yield "A grant must be lapsed exactly when its source is closed."
+    return audit.of_grant(state, store.journal.chains([last_event]), is_open=bool(source_open))
 
 
 def _check_entries(store: Store, rows: list[Row]) -> Iterator[Problem]:

@@ -9,11 +9,13 @@ from peerturn.machines.errors import PeerturnError
 from peerturn.machines.machine import CREATE
 from peerturn.machines.records import Event
 from peerturn.machines.tables import (
+    GRANT,
     MACHINES,
     RESULT,
     REVISION,
     TURN,
     Cause,
+    GrantState,
     RevisionState,
     TurnState,
 )
@@ -46,6 +48,12 @@ def _dest(event: Event, state: str | None) -> str | None:
         return str(machine.step(state, event.trigger))
     except (KeyError, PeerturnError):
         return None
+
+
+def of_grant(state: str, events: Iterable[Event], *, is_open: bool) -> Iterator[str]:
+    yield from replay(events, {GRANT.name: state})
+    if (state == GrantState.LAPSED) == is_open:
+        yield "A grant must be lapsed exactly when its source is closed."
 
 
 def against_journal(entry: Entry, events: Sequence[Event]) -> Iterator[str]:

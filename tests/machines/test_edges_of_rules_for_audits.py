@@ -1,5 +1,7 @@
 """Damage that `verify` must name, and oddities that it must let pass."""
 
+from attrs import evolve
+
 from peerturn.machines import audit
 from peerturn.machines.entry import Entry
 from peerturn.machines.records import Event
@@ -39,3 +41,13 @@ def test_a_second_revision_needs_a_first():
     assert list(audit.of_succession(None, Entry(revision=1))) == []
     [problem] = audit.of_succession(None, Entry(revision=2))
     assert problem == "The revision before it is missing."
+
+
+def test_a_grant_is_lapsed_exactly_when_its_source_is_closed():
+    allowed = [evolve(event(1, "create", None, "allowed"), machine="grant")]
+    lapsed = [*allowed, evolve(event(2, "lapse", "allowed", "lapsed"), machine="grant")]
+    wrong = ["A grant must be lapsed exactly when its source is closed."]
+    assert list(audit.of_grant("allowed", allowed, is_open=True)) == []
+    assert list(audit.of_grant("lapsed", lapsed, is_open=False)) == []
+    assert list(audit.of_grant("allowed", allowed, is_open=False)) == wrong
+    assert list(audit.of_grant("lapsed", lapsed, is_open=True)) == wrong
