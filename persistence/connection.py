@@ -37,7 +37,7 @@ _REMEDIES = {
 
 
 class Connection:
-    """Runs statements. Not safe between threads by itself: `Transactions` guards it."""
+    """Runs statements. Not safe between threads by itself: a `Gate` guards it."""
 
     def __init__(self, path: str, *, readonly: bool, busy_timeout: float) -> None:
         # Resolved once, so that every spelling of the path finds the same holder locks.
@@ -68,13 +68,17 @@ class Connection:
     def _address(self) -> str:
         if self.path is None:
             return MEMORY
+        if os.path.isdir(self.path):
+            raise StoreError(
+                f"{self.path} is a folder, and a store is a file. Name a file inside it."
+            )
         if not self.readonly:
             _create_privately(self.path)
             _require_writable(self.path)
         elif not os.path.exists(self.path):
             raise StoreError(
                 f"There is no store at {self.path}. "
-                "Check the path, or connect a conversation to create one."
+                "Check the path, or connect a conversation to create one (`peerturn connect` does)."
             )
         return f"{self.path.as_uri()}?mode={'ro' if self.readonly else 'rw'}"
 

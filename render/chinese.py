@@ -200,6 +200,9 @@ PHRASES = {
     "Turn {turn} is stopped.": "轮次 {turn} 已停止。",
     "Turn {turn} is being stopped.": "轮次 {turn} 正在停止。",
     "Turn {turn} had already ended as {state}.": "轮次 {turn} 早已结束：{state}。",
+    "Turn {turn} had failed. Its saved answer will not be published.": (
+        "轮次 {turn} 早已失败，其已保存的回答不会再发布。"
+    ),
     "If its executor never confirms:": "如果执行器始终不确认：",
     "It waits until the conversation is connected again:": "会话重新连接后才会运行：",
     "To see which sources could be allowed to ask it:": "查看可允许的来源：",

@@ -7,7 +7,8 @@ import pytest
 
 from peerturn import Runtime
 from peerturn.cli.work import _TerminalLog
-from support.programs import AGENT, FAMILY, alive, family, scene_in, until
+from support.patience import until
+from support.programs import AGENT, FAMILY, alive, family, scene_in
 
 WORK = [sys.executable, "-m", "peerturn", "work"]
 
@@ -110,6 +111,12 @@ def test_only_the_sessions_named_are_served(scene, tmp_path):
     assert [scene.runtime.turn(key).state for key in (served, other)] == ["completed", "queued"]
 
 
+def test_the_start_of_a_session_id_serves_as_the_id(scene):
+    key = scene.say().key
+    work("--drain", "--session", "sess", "cat")
+    assert scene.runtime.turn(key).state == "completed"
+
+
 def test_one_command_is_not_taken_for_several_executors(scene, path, tmp_path):
     Runtime(path, executors=["codex", "other"]).close()
     key = scene_in(scene.runtime, tmp_path, "session-2", executor="other").say().key
@@ -125,6 +132,7 @@ def test_one_command_is_not_taken_for_several_executors(scene, path, tmp_path):
     [
         (["no-such-program"], "not a program"),
         (["--executor", "other"], "Give a command"),
+        (["--executor", "typo", "cat"], "'typo' is not listed"),
         (["--session", "typo", "cat"], "typo"),
         (["--concurrency", "0", "cat"], "concurrency must be"),
     ],

@@ -82,6 +82,8 @@ class _Group(click.Group):
             raise
         except click.UsageError as error:  # It may quote an argument.
             message = harmless(error.format_message(), multiline=True)
+            if isinstance(error, click.NoSuchOption) and error.option_name == "--db":
+                message = "--db goes before the command: peerturn --db PATH COMMAND."
             raise click.UsageError(message, error.ctx) from None
         except KeyboardInterrupt:
             ctx.exit(_INTERRUPTED)

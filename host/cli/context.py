@@ -6,7 +6,8 @@ from typing import Literal
 
 from attrs import frozen
 
-from peerturn.machines.errors import StoreError
+from peerturn.machines.errors import InvalidInput, StoreError
+from peerturn.persistence.connection import MEMORY
 from peerturn.runtime import Runtime
 
 
@@ -21,7 +22,12 @@ class Options:
     @property
     def path(self) -> Path:
         if self.db is not None:
-            return Path(os.path.expanduser(self.db))
+            path = Path(os.path.expanduser(self.db))
+            if str(path) == MEMORY:
+                raise InvalidInput(
+                    "A store in memory would end with the command. Name a file, or leave --db out."
+                )
+            return path
         import platformdirs  # Late, since it is needed only without --db.
 
         return platformdirs.user_data_path("peerturn", appauthor=False) / "peerturn.db"

@@ -12,7 +12,7 @@ from rich.text import Text
 from peerturn.cli.context import Options
 from peerturn.cli.demo_story import Line, Story
 from peerturn.cli.screen import Screen
-from peerturn.machines.errors import InvalidInput, StoreError
+from peerturn.machines.errors import StoreError
 from peerturn.render import harmless, status_table
 from peerturn.render.layout import View
 from peerturn.runtime import Runtime
@@ -52,8 +52,6 @@ def _new_store(named: Path | None) -> Iterator[Path]:
         with TemporaryDirectory(prefix="peerturn-demo-") as folder:
             yield Path(folder, "demo.db")
         return
-    if str(named) == ":memory:":
-        raise InvalidInput("The demo's two processes share a file. Name one, or leave --db out.")
     try:
         named.touch(mode=0o600, exist_ok=False)
     except OSError as error:

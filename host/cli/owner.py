@@ -13,9 +13,12 @@ from peerturn.cli.screen import Screen, done, warning, with_screen
 from peerturn.machines import grants as rules
 from peerturn.machines.errors import InvalidInput
 from peerturn.machines.fields import HUMAN_INPUT
+from peerturn.machines.progress import Action
+from peerturn.machines.records import Turn
 from peerturn.machines.tables import TURN, TurnState
 from peerturn.render.advice import Command
 from peerturn.render.words import short_turn
+from peerturn.runtime import Runtime
 
 Item = TypeVar("Item")
 
@@ -164,9 +167,15 @@ def stop(options: Options, screen: Screen, turn: str, force: bool) -> None:
     words = screen.words
     with options.open("write") as runtime:
         before = runtime.turn(runtime.resolve("turn", turn))
+        was_owed = _is_owed(runtime, before)
         after = runtime.conversation(before.session_id).stop(before.key, force=force)
     name, state = short_turn(after.key), words.name(after.state)
-    if before.state in TURN.final:
+    if was_owed:
+        dropped = words(
+            "Turn {turn} had failed. Its saved answer will not be published.", turn=name
+        )
+        screen.show(after, done(dropped))
+    elif before.state in TURN.final:
         ended = words("Turn {turn} had already ended as {state}.", turn=name, state=state)
         screen.show(after, warning(ended))
     elif after.state is TurnState.INTERRUPTING:
@@ -174,3 +183,10 @@ def stop(options: Options, screen: Screen, turn: str, force: bool) -> None:
         screen.show(after, done(words("Turn {turn} is being stopped.", turn=name)), hung)
     else:
         screen.show(after, done(words("Turn {turn} is stopped.", turn=name)))
+
+
+def _is_owed(runtime: Runtime, turn: Turn) -> bool:
+    if turn.request_id is None or turn.state not in TURN.final:
+        return False
+    view = runtime.request(turn.request_id)
+    return view.turn == turn and Action.RECOVER in view.actions

@@ -57,12 +57,12 @@ def work(
     _log_to_terminal()
     _treat_as_ctrl_c(signal.SIGTERM, signal.SIGHUP)
     with options.open("write") as runtime:
-        for session_id in sessions:
-            runtime.conversation(session_id)
+        sessions = tuple(runtime.resolve("session", each) for each in sessions)
         runtime.after_commit(partial(_log_turn, runtime))
         chosen: Executor
         if command:
-            chosen = CommandExecutor(command, serves=executor or _only_executor(runtime, sessions))
+            serves = _known(runtime, executor) if executor else _only_executor(runtime, sessions)
+            chosen = CommandExecutor(command, serves=serves)
         else:
             chosen = _codex(runtime, executor)
         worker = Worker(
@@ -93,6 +93,17 @@ def _codex(runtime: Runtime, executor: str | None) -> Executor:
     from peerturn.executors.codex import CodexExecutor  # Late, since it takes half a second.
 
     return CodexExecutor(runtime)
+
+
+def _known(runtime: Runtime, executor: str) -> str:
+    """A mistyped name would serve nothing, and look like an idle worker."""
+    used = (each.identity.executor for each in runtime.conversations())
+    if executor in runtime.executors or executor in used:
+        return executor
+    raise InvalidInput(
+        f"The executor {executor!r} is not listed, and no conversation uses it. "
+        "Check the name, or list it with `peerturn executors --add`."
+    )
 
 
 def _only_executor(runtime: Runtime, sessions: tuple[str, ...]) -> str | None:

@@ -111,6 +111,25 @@ def test_stop_ends_a_queued_turn_and_interrupts_a_running_one(scene):
     assert data(*force)["cause"] == "stopped"
 
 
+def test_stopping_a_failed_turn_says_that_its_saved_answer_is_given_up(scene):
+    receipt = scene.ask()
+    with scene.conversation.claim() as claim:
+        scene.conversation.revoke("parent-1")
+        claim.finish(testing.answer(claim))
+    assert "will not be published" in shown("stop", receipt.request_id)
+    assert "already ended" in shown("stop", receipt.request_id)
+
+
+def test_db_after_the_command_is_told_where_it_goes(path):
+    assert "peerturn --db PATH COMMAND" in refusal("status", "--db", path, status=2)
+
+
+@pytest.mark.parametrize("command", ["status", "connect a --thread t"])
+def test_a_store_that_could_keep_nothing_is_refused(tmp_path, command):
+    assert "is a folder" in refusal("--db", tmp_path, *command.split())
+    assert "in memory" in refusal("--db", ":memory:", *command.split())
+
+
 def test_the_commands_for_more_lead_to_everything_that_was_left_out(runtime):
     scenes = [testing.scene(runtime, f"s{number}") for number in range(7)]
     for number in range(45):
