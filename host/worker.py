@@ -165,20 +165,18 @@ class AsyncWorker:
         scheduler = self._life.stop()
         scheduler.shut_down(at_once=failure is not None)
         try:
-            await asyncio.wrap_future(scheduler.ended)
+            await _outcome_async(scheduler.ended)
         except asyncio.CancelledError:
             scheduler.shut_down(at_once=True)
             if failure is None:
-                await asyncio.wrap_future(scheduler.ended)
+                await _outcome_async(scheduler.ended)
             raise
 
     async def _until(self, event: Callable[[], Future[Outcome]]) -> Outcome:
-        import asyncio
-
         if self._life.scheduler:
-            return await asyncio.wrap_future(event())
+            return await _outcome_async(event())
         async with self:
-            return await asyncio.wrap_future(event())
+            return await _outcome_async(event())
 
 
 def _outcome(future: Future[Outcome]) -> Outcome:
@@ -187,6 +185,18 @@ def _outcome(future: Future[Outcome]) -> Outcome:
     while not future.done():
         wait([future], RECHECK_SECONDS)
     return future.result()
+
+
+async def _outcome_async(future: Future[Outcome]) -> Outcome:
+    import asyncio
+
+    wrapped = asyncio.wrap_future(future)
+    try:
+        while not wrapped.done():  # An idle loop would miss such a signal too.
+            await asyncio.wait([wrapped], timeout=RECHECK_SECONDS)
+        return wrapped.result()
+    finally:
+        wrapped.cancel()
 
 
 def _check_methods(executor: Executor | AsyncExecutor) -> None:

@@ -1,5 +1,6 @@
 """Cancels, stops, timeouts and shutdown: each leaves every Turn in a true state."""
 
+import asyncio
 import signal
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from peerturn import Runtime, UsageError, Worker, testing
+from peerturn import AsyncExecutor, AsyncWorker, Runtime, UsageError, Worker, testing
 from peerturn.testing import HANG, ScriptedExecutor, answer
 from peerturn.working.calls import ThreadCalls
 from support.patience import until
@@ -205,18 +206,31 @@ def test_an_interrupt_sent_just_before_a_worker_ends_is_still_delivered(deaf):
     assert until(lambda: deaf.interrupts) == [claim]
 
 
-def test_ctrl_c_is_obeyed_whichever_thread_the_system_gives_it_to(scene):
-    def take_the_signal(claim):
-        threading.Event().wait(0.1)  # For the main thread to begin its wait.
-        signal.pthread_kill(threading.get_ident(), signal.SIGINT)
-        until(lambda: executor.interrupts)
-        raise InterruptedError
+class Asleep(AsyncExecutor):
+    async def run(self, claim):
+        await asyncio.Event().wait()
 
-    key, executor = scene.say().key, ScriptedExecutor(take_the_signal)
+
+@pytest.mark.parametrize(
+    "drain",
+    [
+        lambda runtime: Worker(runtime, ScriptedExecutor(HANG)).drain(),
+        lambda runtime: asyncio.run(AsyncWorker(runtime, Asleep()).drain()),
+    ],
+    ids=["plain", "async"],
+)
+def test_ctrl_c_is_obeyed_whichever_thread_the_system_gives_it_to(scene, drain):
+    def take_the_signal():
+        until(lambda: scene.runtime.turn(key).state == "running")
+        time.sleep(0.1)  # For the main thread to begin its wait.
+        signal.pthread_kill(threading.get_ident(), signal.SIGINT)
+
+    key = scene.say().key
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
+        threading.Thread(target=take_the_signal).start()
         with pytest.raises(KeyboardInterrupt):
-            Worker(scene.runtime, executor).drain()
+            drain(scene.runtime)
     finally:
         signal.signal(signal.SIGINT, before)
     assert scene.runtime.turn(key).detail == "The worker was shut down."
