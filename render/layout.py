@@ -16,6 +16,8 @@ from peerturn.render.text import harmless
 
 Lines = Iterator[Text]
 GAP = 2
+MEASURE = 110
+"""Lines of prose longer than this are hard to read, however wide the terminal."""
 
 _DOT = " · "
 _HAN = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef"

@@ -10,6 +10,7 @@ from peerturn.machines.records import Event, RequestView, Result, Revision, Turn
 from peerturn.render import advice
 from peerturn.render.journal import timeline
 from peerturn.render.layout import (
+    MEASURE,
     Lines,
     View,
     dim,
@@ -24,9 +25,6 @@ from peerturn.render.layout import (
 )
 from peerturn.render.words import TOLD_BY_DETAIL, Words, moment, requester_name, short
 
-# Lines longer than this are hard to read, however wide the terminal.
-_MEASURE = 110
-
 
 def request_panel(
     view: RequestView,
@@ -40,7 +38,7 @@ def request_panel(
     words = Words(lang)
 
     def draw(width: int) -> Lines:
-        width = min(width, _MEASURE)
+        width = min(width, MEASURE)
         inner = width - 2
         yield from _standing(view, conversation, words, width, db)
         for result in reversed(view.results):
@@ -68,7 +66,7 @@ def outcome_panel(
     words = Words(lang)
 
     def draw(width: int) -> Lines:
-        width = min(width, _MEASURE)
+        width = min(width, MEASURE)
         yield from _standing(view, conversation, words, width, db)
         if view.result:
             yield from _conclusion(view.result, words, width)

@@ -5,10 +5,8 @@ from collections.abc import Iterable
 from rich.text import Text
 
 from peerturn.machines.records import Origin, TranscriptEntry
-from peerturn.render.layout import Lines, View, dim, dotted, indent, quote, wrap
+from peerturn.render.layout import MEASURE, Lines, View, dim, dotted, indent, quote, wrap
 from peerturn.render.words import Words, moment, short_turn
-
-_MEASURE = 110
 
 
 def transcript_panel(entries: Iterable[TranscriptEntry], *, lang: str = "en") -> View:
@@ -16,7 +14,7 @@ def transcript_panel(entries: Iterable[TranscriptEntry], *, lang: str = "en") ->
     words, shown = Words(lang), list(entries)
 
     def draw(width: int) -> Lines:
-        width = min(width, _MEASURE)
+        width = min(width, MEASURE)
         for number, entry in enumerate(shown):
             if number:
                 yield Text()
