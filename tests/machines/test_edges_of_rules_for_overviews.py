@@ -1,12 +1,13 @@
-"""How a Turn that is nobody's current revision is said to stand."""
+"""Corners of how an overview picks its items, and says how they stand."""
 
 import pytest
 
-from peerturn import Limits
+from peerturn import Limits, Stage, StatusItem
 from peerturn.machines import overview, turns
 from peerturn.machines.entry import Entry
 from peerturn.machines.progress import Queue
 from peerturn.machines.tables import ResultState, RevisionState, TurnState
+from support.steps import owed
 
 
 @pytest.mark.parametrize(
@@ -49,3 +50,14 @@ def test_an_earlier_revisions_result_is_still_to_be_read():
     entry = Entry(RevisionState.SUPERSEDED, TurnState.PUBLISHED, ResultState.PUBLISHED, revision=1)
     queue = Queue(None, holder_lost=False, count_peer_turns=lambda: 0)
     assert overview.of_turn(entry, queue, Limits(), connected=False, twin=True).actions == ("read",)
+
+
+def test_the_samples_of_a_stage_cover_every_lane_that_it_can_be_in():
+    lanes = {entry.lane for entry in overview.revisions_at([Stage.FAILED])}
+    assert lanes == {"failed", "owed", "dropped"}
+
+
+def test_an_item_says_that_its_result_was_recovered(scene):
+    receipt = owed(scene)
+    scene.runtime.recover()
+    assert StatusItem.of(scene.runtime.request(receipt.request_id)).recovered

@@ -130,6 +130,8 @@ def test_a_pattern_that_does_not_match_is_put_in_words():
 
 def test_a_record_or_any_mapping_is_written_as_a_json_object(pet):
     assert codec.dumps([pet("Rex"), MappingProxyType({"a": 1})]) == '[{"name":"Rex"},{"a":1}]'
+    with pytest.raises(TypeError):
+        codec.dumps([object()])
 
 
 def test_a_mapping_is_not_an_identity():
