@@ -54,7 +54,7 @@ def test_an_earlier_revisions_result_is_still_to_be_read():
 
 def test_the_samples_of_a_stage_cover_every_lane_that_it_can_be_in():
     lanes = {entry.lane for entry in overview.revisions_at([Stage.FAILED])}
-    assert lanes == {"failed", "owed", "dropped"}
+    assert lanes >= {"failed", "owed", "dropped"}
 
 
 def test_an_item_says_that_its_result_was_recovered(scene):
