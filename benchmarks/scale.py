@@ -76,10 +76,7 @@ def exercise(scene, costs):
 
 def compare(paths):
     with ExitStack() as stack:
-        scenes = {
-            name: probe(stack.enter_context(Runtime(path)))
-            for name, path in paths.items()
-        }
+        scenes = {name: probe(stack.enter_context(Runtime(path))) for name, path in paths.items()}
         for scene in scenes.values():
             for _ in range(60):  # Until its pages are full, and the WAL has grown.
                 exercise(scene, defaultdict(list))

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 from attrs import frozen
 
 from peerturn.machines import codec
-from peerturn.machines.errors import UnsupportedProfile
+from peerturn.machines.errors import InvalidInput, UnsupportedProfile
 from peerturn.machines.fields import (
     DIGEST,
     FLAG,
@@ -57,6 +57,10 @@ class Recipient:
     @classmethod
     def from_json(cls, value: "Self | Mapping[str, Any]") -> Self:
         """A recipient from its JSON object. A `Recipient` is returned as it is."""
+        if isinstance(value, cls):
+            return value
+        if isinstance(getattr(value, "recipient", None), cls):
+            raise InvalidInput(f"recipient is a {type(value).__name__}. Pass its .recipient.")
         return codec.structure(cls, value, "recipient")
 
     def to_json(self) -> dict[str, Any]:

@@ -48,7 +48,6 @@ _BY_ID = f"{SELECT} WHERE id = ?"
 _BY_KEY = f"{SELECT} WHERE key = ?"
 # '.' sorts just after the '-' of '-r2', so the range holds exactly one request's keys.
 _BY_REQUEST = f"{SELECT} WHERE key >= ?1 AND key < ?1 || '.'"
-_LANE = f"{SELECT} WHERE lane = ? AND session_id = ? ORDER BY {PLACE} LIMIT ?"
 _HEAD = f"""{SELECT} WHERE id = coalesce(
     (SELECT id FROM peerturn_entries WHERE lane = 'held' AND session_id = ?1),
     (SELECT id FROM peerturn_entries WHERE lane = 'queued' AND session_id = ?1
@@ -126,9 +125,6 @@ class Entries:
 
     def was_pruned(self, key: str) -> bool:
         return bool(self._db.rows("SELECT 1 FROM peerturn_tombstones WHERE key = ?", (key,)))
-
-    def in_lane(self, lane: Lane, session_id: str, limit: int = -1) -> list[Entry]:
-        return self.select(_LANE, (lane, session_id, limit))
 
     def keys_in_lane(self, lane: Lane) -> list[str]:
         """Across all conversations. Keys, so that one unreadable entry hides no other."""

@@ -111,7 +111,8 @@ class Scheduler:
             self._watch(now)
         if self._writers():
             self._commit()
-            return
+            if now < self._next_recheck:  # Even a worker that is never idle must look around.
+                return
         is_last_look = bool(self._drains.begun) and not self._jobs
         if is_last_look or now >= self._next_recheck:
             self._recheck(now)
@@ -161,7 +162,8 @@ class Scheduler:
         try:
             with self._store.writing:
                 outcomes = {job: _attempt(job.step) for job in self._writers()}
-                for job in self._dispatch():
+                frees_a_place = any(job.is_leaving for job in outcomes)
+                for job in self._dispatch() if frees_a_place else ():
                     if isinstance(job.step, Write):
                         outcomes[job] = _attempt(job.step)
         except (Busy, StoreError) as error:

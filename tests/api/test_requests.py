@@ -294,3 +294,9 @@ def test_the_queue_limit_counts_one_conversations_queued_peers_and_never_refuses
     assert scene.ask().stage == "queued"
     assert scene.say().state == "queued"
     assert testing.scene(scene.runtime, "session-2").ask().stage == "queued"
+
+
+def test_a_candidate_given_as_the_recipient_is_told_what_to_pass(scene):
+    [candidate] = scene.requester.discover("parent-1").recipients
+    with pytest.raises(InvalidInput, match=r"is a Candidate\. Pass its \.recipient"):
+        scene.requester.request("parent-1", candidate, "op-1", testing.brief())

@@ -222,6 +222,23 @@ def test_a_worker_settles_a_lost_holder_and_does_not_rerun_its_turn(scene, path)
     assert scene.runtime.turn(lost.turn_key).cause == "holder_lost"
 
 
+def test_a_worker_that_is_never_idle_still_settles_a_lost_holder(runtime, path):
+    busy, other = testing.scene(runtime, "busy"), testing.scene(runtime, "other")
+    lost = other.say()
+    holder = Runtime(path)
+    holder.conversation("other").claim()
+
+    class Endless(ScriptedExecutor):
+        def run(self, claim):
+            holder.close()
+            busy.say()
+            return "More"
+
+    busy.say()
+    with Worker(runtime, Endless()):
+        assert until(lambda: runtime.turn(lost.key).cause) == "holder_lost"
+
+
 def test_a_worker_publishes_an_owed_result_once_it_is_allowed_again(scene):
     def revoke_meanwhile(claim):
         scene.conversation.revoke("parent-1")
