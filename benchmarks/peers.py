@@ -51,7 +51,7 @@ def measure(run, path):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=21, help=f"of {BATCH} lifecycles each")
+    parser.add_argument("--rounds", type=int, default=41, help=f"of {BATCH} lifecycles each")
     parser.add_argument("--dir", default=".", help="a folder on the disk to measure")
     parser.add_argument("--only", default="", help="run the baseline, and names that contain this")
     options = parser.parse_args()

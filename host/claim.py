@@ -27,7 +27,7 @@ class Claim:
         self._store = store
         self._started = entry
         self._identity = started.identity
-        self._turn: Turn | None = Turn.of(entry)
+        self._turn: Turn | None = started.turn
         self._unsaved: str | None = None
         self.session_id = entry.session_id
         self.request_id = entry.request_id if entry.is_peer else None

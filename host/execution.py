@@ -24,6 +24,8 @@ _HOLDER_LOST = "The process that ran it ended before it saved any output."
 
 class Started(NamedTuple):
     entry: Entry
+    """Later calls may move it, so only its fixed fields are to be read."""
+    turn: Turn
     identity: str
     """The identity that it was checked with, encoded."""
     model_input: str
@@ -41,7 +43,7 @@ def start_next(
         if started and not store.writing.is_open_here:
             with store.reading:
                 committed = lookups.held_once(store, started.entry.key)
-            if (committed.holder, committed.started_at) == (started.entry.holder, now):
+            if (committed.holder, committed.started_at) == (store.holders.name, now):
                 leave(store, committed.key, "It was interrupted before the model ran.", None)
                 retry_unsettled(store)
         raise
@@ -63,7 +65,7 @@ def _start_next(
         return None
     turns.start(entry, store.holders.own(), now)
     store.entries.save(entry, now)
-    return Started(entry, identity, _model_input(store, entry))
+    return Started(entry, Turn.of(entry), identity, _model_input(store, entry))
 
 
 def _model_input(store: Store, entry: Entry) -> str:

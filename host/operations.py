@@ -26,12 +26,12 @@ def request(
 ) -> Receipt:
     sent = Input(operation_id, keys.FIRST_REASON, brief.canonical, now)
     digest = keys.revision_digest(request_id, parent_request_id, to, 1, sent.brief, sent.reason)
-    if entries := store.entries.of_request(request_id):
+    key = keys.turn_key(request_id)
+    if store.entries.was_used(key):
+        entries = lookups.request(store, request_id)
         requests.require_same(operation_id, entries[0].digest, digest)
         return _resume(store, entries[-1], now)
 
-    key = keys.turn_key(request_id)
-    lookups.require_unpruned(store, key)
     source, address = store.grants.resolve(parent_request_id, to)
     entry = Entry(
         key=key,

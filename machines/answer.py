@@ -32,7 +32,7 @@ class Decision(StrEnum):
     NO_CHANGE = "no_change"
 
 
-@frozen(field_transformer=codec.checked)
+@frozen(field_transformer=codec.checked, slots=False)
 class Answer:
     """The receiver's conclusion, bound to the revision that it answers."""
 

@@ -26,7 +26,7 @@ MAX_BRIEF_BYTES = 16_000
 _LINE = Text(1_000)
 
 
-@frozen(field_transformer=checked)
+@frozen(field_transformer=checked, slots=False)
 class Delegation:
     """How an input relates to earlier delegated work."""
 
@@ -35,7 +35,7 @@ class Delegation:
     relation: Annotated[str, OneOf("responds_to", "revises", "uses")]
 
 
-@frozen(field_transformer=checked)
+@frozen(field_transformer=checked, slots=False)
 class InputRef:
     """A file in the receiver's workspace. Naming it gives the receiver no new access."""
 
@@ -49,7 +49,7 @@ class InputRef:
             raise InvalidInput("sha256 is missing, and an input with a delegation needs it.")
 
 
-@frozen(field_transformer=checked, kw_only=True)
+@frozen(field_transformer=checked, kw_only=True, slots=False)
 class Brief:
     """A valid brief in its normal form: texts trimmed, lists as tuples."""
 

@@ -7,7 +7,7 @@ from peerturn.machines.parties import Unavailable
 from peerturn.machines.tables import Cause, GrantState
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, slots=False)
 class Facts:
     """What is true of one revision now. No field has a default, so none can be forgotten."""
 

@@ -5,7 +5,7 @@ from enum import StrEnum
 from attrs import Factory, define
 
 from peerturn.machines import keys
-from peerturn.machines.machine import CREATE, Move
+from peerturn.machines.machine import Move
 from peerturn.machines.tables import (
     HELD,
     RESULT,
@@ -39,8 +39,8 @@ class Lane(StrEnum):
 class Entry:
     """One human Turn, or one revision together with its Turn and its result.
 
-    It lives for one transaction. A state changes only through the methods here, which run the
-    machine and note the move for the journal. Fields that can change come first.
+    It is used only inside a transaction. A state changes only through the methods here, which run
+    the machine and note the move for the journal. Fields that can change come first.
     """
 
     revision_state: RevisionState | None = None
@@ -85,35 +85,32 @@ class Entry:
 
     def create_revision(self) -> None:
         self.revision_state = REVISION.initial
-        self.moves.append(Move(REVISION.name, CREATE, None, REVISION.initial))
+        self.moves.append(REVISION.creation)
 
     def create_turn(self, now: float) -> None:
         self.turn_state, self.queued_at = TURN.initial, now
-        self.moves.append(Move(TURN.name, CREATE, None, TURN.initial))
+        self.moves.append(TURN.creation)
 
     def create_result(self, now: float) -> None:
         self.result_state, self.published_at = RESULT.initial, now
-        self.moves.append(Move(RESULT.name, CREATE, None, RESULT.initial))
+        self.moves.append(RESULT.creation)
 
     def move_revision(self, trigger: str) -> None:
-        source = self.revision_state or ""
-        self.revision_state = dest = REVISION.step(source, trigger)
-        self.moves.append(Move(REVISION.name, trigger, source, dest))
+        self.revision_state, move = REVISION.move(self.revision_state or "", trigger)
+        self.moves.append(move)
 
     def move_turn(
         self, trigger: str, now: float, cause: Cause | None = None, detail: str | None = None
     ) -> None:
-        source = self.turn_state or ""
-        self.turn_state = dest = TURN.step(source, trigger)
+        self.turn_state, move = TURN.move(self.turn_state or "", trigger)
         self.cause, self.detail = cause, detail
-        if dest in TURN.final:
+        if self.turn_state in TURN.final:
             self.ended_at, self.holder = now, None
-        self.moves.append(Move(TURN.name, trigger, source, dest, cause))
+        self.moves.append(move._replace(cause=cause) if cause else move)
 
     def move_result(self, trigger: str) -> None:
-        source = self.result_state or ""
-        self.result_state = dest = RESULT.step(source, trigger)
-        self.moves.append(Move(RESULT.name, trigger, source, dest))
+        self.result_state, move = RESULT.move(self.result_state or "", trigger)
+        self.moves.append(move)
 
     @property
     def is_peer(self) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from peerturn.machines import eligibility
 from peerturn.machines.errors import OperationConflict, SourceUnavailable
-from peerturn.machines.machine import CREATE, Move
+from peerturn.machines.machine import Move
 from peerturn.machines.parties import RequesterRef, Unavailable
 from peerturn.machines.records import Candidate, Discovery, Grant, Source
 from peerturn.machines.tables import GRANT, GrantState
@@ -50,7 +50,7 @@ def allow(state: GrantState | None, source: Source, unavailable: Unavailable | N
     if unavailable:
         raise eligibility.CANNOT_RECEIVE[unavailable].exception()
     if state is None:
-        return Move(GRANT.name, CREATE, None, GRANT.initial)
+        return GRANT.creation
     return None if state is GrantState.ALLOWED else _move(state, "allow")
 
 
@@ -87,7 +87,7 @@ def _move_all(grants: Mapping[int, Grant], trigger: str) -> dict[int, Move]:
 
 
 def _move(state: GrantState, trigger: str) -> Move:
-    return Move(GRANT.name, trigger, state, GRANT.step(state, trigger))
+    return GRANT.move(state, trigger)[1]
 
 
 def _require_open(source: Source) -> None:

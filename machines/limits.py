@@ -8,7 +8,7 @@ from peerturn.machines.codec import checked
 from peerturn.machines.fields import Whole
 
 
-@frozen(field_transformer=checked)
+@frozen(field_transformer=checked, slots=False)
 class Limits:
     queued_peer_turns: Annotated[int, Whole(1)] = 100
     """Per conversation. A person's input is never refused."""

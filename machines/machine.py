@@ -26,13 +26,13 @@ class Transition(Generic[State]):
 
 
 class Move(NamedTuple):
-    """A transition that was taken and is yet to be journalled."""
+    """A transition that was taken, as the journal has it. What does not apply is empty."""
 
     machine: str
     trigger: str
-    source: str | None
+    source: str
     dest: str
-    cause: str | None = None
+    cause: str = ""
 
 
 class _Token:
@@ -64,11 +64,16 @@ class StateMachine(Generic[State]):
             ],
             auto_transitions=False,
         ).events
+        self.creation = Move(name, CREATE, "", initial.value)
         # The table never changes and has no callbacks, so `transitions` is asked once per edge.
         self._run = cache(self._ask_transitions)
 
     def step(self, state: State | str, trigger: str) -> State:
         """The state that `trigger` leads to, or `IllegalTransition`."""
+        return self.move(state, trigger)[0]
+
+    def move(self, state: State | str, trigger: str) -> tuple[State, Move]:
+        """`step`, and its record for a journal."""
         try:
             return self._run(state, trigger)
         except (KeyError, TypeError, ValueError, transitions.MachineError):
@@ -82,10 +87,10 @@ class StateMachine(Generic[State]):
             )
         return tuple(row.trigger for row in self.transitions if state in row.sources)
 
-    def _ask_transitions(self, state: str, trigger: str) -> State:
+    def _ask_transitions(self, state: str, trigger: str) -> tuple[State, Move]:
         token = _Token(str(state))
         self._events[trigger].trigger(token)
-        return self._by_value[token.state]
+        return self._by_value[token.state], Move(self.name, trigger, str(state), token.state)
 
     def __repr__(self) -> str:
         return f"<StateMachine {self.name}>"

@@ -23,7 +23,7 @@ MOST_COUNTED = 100
 """A count stops one past this, which stands for any greater number."""
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, slots=False)
 class StatusItem:
     """One human Turn, or one revision of a request."""
 
@@ -81,7 +81,7 @@ class StatusItem:
         )
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, slots=False)
 class ConversationStatus:
     session_id: str
     title: str
@@ -101,7 +101,7 @@ class ConversationStatus:
     more_grants: bool
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, slots=False)
 class Status:
     """One page of `Runtime.status`."""
 

@@ -68,12 +68,12 @@ _Digest = Annotated[str, DIGEST, "The request's current revision_digest"]
 _PageSize = Annotated[int | None, Omissible(Whole(1, 100)), "The most to list; by default 20"]
 
 
-@frozen(field_transformer=checked, eq=False, repr=False)
+@frozen(field_transformer=checked, eq=False, repr=False, slots=False)
 class Discover:
     parent_request_id: _Source
 
 
-@frozen(field_transformer=checked, eq=False, repr=False)
+@frozen(field_transformer=checked, eq=False, repr=False, slots=False)
 class Request:
     parent_request_id: _Source
     recipient: _Recipient
@@ -86,7 +86,7 @@ class Nothing:
     pass
 
 
-@frozen(field_transformer=checked, eq=False, repr=False)
+@frozen(field_transformer=checked, eq=False, repr=False, slots=False)
 class Revise:
     operation_id: _ControlId
     expected_revision: _Revision
@@ -95,7 +95,7 @@ class Revise:
     reason: Annotated[str, SENTENCES, "What changed, and why"]
 
 
-@frozen(field_transformer=checked, eq=False, repr=False)
+@frozen(field_transformer=checked, eq=False, repr=False, slots=False)
 class Cancel:
     operation_id: _ControlId
     expected_revision: _Revision
@@ -106,7 +106,7 @@ class Cancel:
 CONTROLS: dict[str, type] = {"inspect": Nothing, "revise": Revise, "cancel": Cancel}
 
 
-@frozen(field_transformer=checked, eq=False, repr=False)
+@frozen(field_transformer=checked, eq=False, repr=False, slots=False)
 class Control:
     recipient: _Recipient
     request_id: _RequestId
@@ -125,20 +125,20 @@ class Control:
             )
 
 
-@frozen(field_transformer=checked, eq=False, repr=False)
+@frozen(field_transformer=checked, eq=False, repr=False, slots=False)
 class Read:
     cursor: Annotated[str | None, Omissible(CURSOR), "The previous page's next_cursor"] = None
     request_id: Annotated[str | None, Omissible(ID), "Only this request's results"] = None
     limit: _PageSize = None
 
 
-@frozen(field_transformer=checked, eq=False, repr=False)
+@frozen(field_transformer=checked, eq=False, repr=False, slots=False)
 class Consume:
     request_id: _RequestId
     result_key: Annotated[str | None, Omissible(ID), "As read; by default conclusion"] = None
 
 
-@frozen(field_transformer=checked, eq=False, repr=False)
+@frozen(field_transformer=checked, eq=False, repr=False, slots=False)
 class Agenda:
     limit: _PageSize = None
 

@@ -27,7 +27,7 @@ PROFILE = "source_session_v1"
 NAME = Text(4_096, trim=False)
 
 
-@frozen(field_transformer=codec.checked)
+@frozen(field_transformer=codec.checked, slots=False)
 class Identity:
     """What the host verified about a conversation. Any change makes it another recipient."""
 
@@ -45,7 +45,7 @@ class Identity:
         return codec.digest(codec.unstructure(self))
 
 
-@frozen(field_transformer=codec.checked)
+@frozen(field_transformer=codec.checked, slots=False)
 class Recipient:
     """The address of one conversation under one exact identity."""
 
@@ -67,7 +67,7 @@ class Recipient:
         return codec.unstructure(self)
 
 
-@frozen(field_transformer=codec.checked)
+@frozen(field_transformer=codec.checked, slots=False)
 class RequesterRef:
     """One Agent in one lifetime of one Goal."""
 

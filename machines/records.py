@@ -1,4 +1,7 @@
-"""The frozen values that the API returns. Times are seconds since the epoch."""
+"""The frozen values that the API returns. Times are seconds since the epoch.
+
+They have no slots, without which attrs makes a frozen class, and each instance of it, faster.
+"""
 
 from enum import StrEnum
 
@@ -19,7 +22,7 @@ class Origin(StrEnum):
     PEER = "peer"
 
 
-@frozen
+@frozen(slots=False)
 class Source:
     """A requester's own parent request, for which it may be allowed to ask."""
 
@@ -30,7 +33,7 @@ class Source:
     opened_at: float
 
 
-@frozen
+@frozen(slots=False)
 class Grant:
     id: str
     """Its `entity_id` in the journal."""
@@ -43,13 +46,13 @@ class Grant:
     """False when it was given to an identity that the conversation no longer has."""
 
 
-@frozen
+@frozen(slots=False)
 class Candidate:
     recipient: Recipient
     title: str
 
 
-@frozen
+@frozen(slots=False)
 class Discovery:
     recipients: tuple[Candidate, ...]
     unavailable: int
@@ -57,7 +60,7 @@ class Discovery:
     unavailable_reasons: tuple[str, ...]
 
 
-@frozen
+@frozen(slots=False)
 class Turn:
     key: str
     session_id: str
@@ -102,7 +105,7 @@ class Turn:
         return evolve(turn, detail=None) if entry.cause in _PRIVATE_CAUSES else turn
 
 
-@frozen
+@frozen(slots=False)
 class Result:
     request_id: str
     key: str
@@ -128,7 +131,7 @@ class Result:
         return Brief.from_canonical(self._canonical_brief)
 
 
-@frozen
+@frozen(slots=False)
 class Receipt:
     """Where a request's current revision stood when an operation returned."""
 
@@ -144,7 +147,7 @@ class Receipt:
     """The Turn that this call, a cancel, stopped."""
 
 
-@frozen
+@frozen(slots=False)
 class Revision:
     revision: int
     digest: str
@@ -158,14 +161,14 @@ class Revision:
     result: Result | None
 
 
-@frozen
+@frozen(slots=False)
 class Cancellation:
     operation_id: str
     reason: str
     requested_at: float
 
 
-@frozen
+@frozen(slots=False)
 class RequestView:
     """A request whole. `revision`, `brief`, `stage`, `turn` and `result` are the current ones."""
 
@@ -191,7 +194,7 @@ class RequestView:
     """The key of the Turn at the head of the queue, while this request waits behind it."""
 
 
-@frozen
+@frozen(slots=False)
 class TranscriptEntry:
     """One Turn as the conversation's owner sees it."""
 
@@ -207,7 +210,7 @@ class TranscriptEntry:
     at: float
 
 
-@frozen
+@frozen(slots=False)
 class AgendaItem:
     request_id: str
     recipient: Recipient
@@ -221,7 +224,7 @@ class AgendaItem:
     next_step: str | None
 
 
-@frozen
+@frozen(slots=False)
 class Agenda:
     items: tuple[AgendaItem, ...]
     omitted_count: int
@@ -229,7 +232,7 @@ class Agenda:
     unavailable_count: int
 
 
-@frozen
+@frozen(slots=False)
 class Recovery:
     """What `Runtime.recover` did. It is false when it found nothing to do."""
 
@@ -244,7 +247,7 @@ class Recovery:
         return bool(self.settled or self.published or self.errors)
 
 
-@frozen
+@frozen(slots=False)
 class Problem:
     """Something that `Runtime.verify` found wrong."""
 
@@ -256,7 +259,7 @@ class Problem:
         return f"{self.subject}: {self.message}"
 
 
-@frozen
+@frozen(slots=False)
 class Pruning:
     """What `Runtime.prune` deleted, or in a dry run would have."""
 
@@ -264,7 +267,7 @@ class Pruning:
     human_turns: int
 
 
-@frozen
+@frozen(slots=False)
 class Event:
     """One transition in the journal. A record's first has the trigger `create` and no `source`."""
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from peerturn.machines.errors import Busy, PeerturnError, StoreError, UsageError
+from peerturn.persistence.recall import Recall
 
 if TYPE_CHECKING:
     import sqlite_utils
@@ -44,6 +45,8 @@ class Connection:
         self.path = None if path == MEMORY else Path(os.path.realpath(path))
         self.readonly = readonly
         self.busy_timeout = busy_timeout
+        self.recall = Recall()
+        self._data_version = 0
         self._guests = 0
         try:
             self.raw = sqlite3.connect(
@@ -116,16 +119,30 @@ class Connection:
         rows = self.rows(sql, parameters)
         return rows[0][0] if rows else None
 
+    def settled_rows(self, sql: str, parameters: tuple[object, ...] = ()) -> list[Row]:
+        """`rows`, for a query that reads no table that `write_work` writes."""
+        key = sql, parameters
+        rows: list[Row] | None = self.recall.get(key)
+        if rows is None:
+            rows = self.rows(sql, parameters)
+            self.recall.keep(key, rows)
+        return rows
+
     def write(self, sql: str, parameters: Sequence[object] = ()) -> int:
         """Runs a statement under the write lock, and returns the id of any row it inserted."""
+        self.recall.forget()
+        return self.write_work(sql, parameters)
+
+    def write_work(self, sql: str, parameters: Sequence[object] = ()) -> int:
+        """`write`, to an entry, its texts or the journal. The caller keeps `recall` true."""
         try:
             return self._execute(sql, parameters).lastrowid or 0
         except sqlite3.Error as error:
             raise self.explain(error) from error
 
-    def changes(self, sql: str, parameters: Sequence[object] = ()) -> bool:
-        """Runs a statement under the write lock, and says whether it changed any row."""
-        self.write(sql, parameters)
+    @property
+    def changed_a_row(self) -> bool:
+        """Whether the last statement did."""
         return self._cursor.rowcount > 0
 
     def try_to_begin_writing(self) -> bool:
@@ -142,15 +159,24 @@ class Connection:
             if _code(error) == sqlite3.SQLITE_BUSY:
                 return False
             raise self.explain(error) from error
+        # The first changes with other connections' commits, the second with this one's writes.
+        [(self._data_version,)] = self.rows("PRAGMA data_version")
+        self.recall.resume((self._data_version, self.raw.total_changes))
         return True
 
     def begin_reading(self) -> None:
-        self.write("BEGIN -- peerturn")
+        self.write_work("BEGIN -- peerturn")
+
+    def end_reading(self) -> None:
+        if self.raw.in_transaction:
+            self.write_work("ROLLBACK -- peerturn")
 
     def commit(self) -> None:
-        self.write("COMMIT -- peerturn")
+        self.write_work("COMMIT -- peerturn")
+        self.recall.suspend((self._data_version, self.raw.total_changes))
 
     def rollback(self) -> None:
+        self.recall.suspend()
         if self.raw.in_transaction:  # A full disk, for one, has already ended it.
             self.write("ROLLBACK -- peerturn")
 
@@ -163,7 +189,7 @@ class Connection:
         waited = time.monotonic() - since
         if waited >= self.busy_timeout:
             raise self.busy()
-        time.sleep(random.uniform(0.5, 1.5) * (0.0005 if 0.04 < waited < 1 else 0.004))
+        time.sleep(random.uniform(0.5, 1.5) * (0.0005 if 0.06 < waited < 1 else 0.008))
 
     def busy(self) -> Busy:
         return Busy(
@@ -198,6 +224,8 @@ class Connection:
         """The database, for a host's own SQL, which may not end the open transaction."""
         self.require_transaction()
         database = self.database
+        self.recall.suspend()
+        self.recall.forget()
         self._guests += 1
         try:
             yield database

@@ -57,11 +57,11 @@ class Conversations:
 
     def connected_identity(self, session_id: str) -> str | None:
         """The identity, for `decode_identity`, or `None` unless the conversation is connected."""
-        identity: str | None = self._db.value(
+        rows = self._db.settled_rows(
             "SELECT identity FROM peerturn_conversations WHERE session_id = ? AND connected",
             (session_id,),
         )
-        return identity
+        return rows[0][0] if rows else None
 
     def uses(self, session_id: str, executor: str | None) -> bool:
         """Whether the conversation has this executor. `None` stands for any."""

@@ -48,9 +48,11 @@ _BY_ID = f"{SELECT} WHERE id = ?"
 _BY_KEY = f"{SELECT} WHERE key = ?"
 # '.' sorts just after the '-' of '-r2', so the range holds exactly one request's keys.
 _BY_REQUEST = f"{SELECT} WHERE key >= ?1 AND key < ?1 || '.'"
-_HEAD = f"""{SELECT} WHERE id = coalesce(
-    (SELECT id FROM peerturn_entries WHERE lane = 'held' AND session_id = ?1),
-    (SELECT id FROM peerturn_entries WHERE lane = 'queued' AND session_id = ?1
+_USED = """SELECT 1 FROM peerturn_entries WHERE key = ?1
+UNION ALL SELECT 1 FROM peerturn_tombstones WHERE key = ?1"""
+_HEAD = f"""SELECT coalesce(
+    (SELECT key FROM peerturn_entries WHERE lane = 'held' AND session_id = ?1),
+    (SELECT key FROM peerturn_entries WHERE lane = 'queued' AND session_id = ?1
      ORDER BY {PLACE} LIMIT 1)
 )"""
 _BEHIND = f"""{SELECT} WHERE lane = 'queued' AND session_id = ? AND {PLACE} > ?
@@ -108,11 +110,14 @@ class Entries:
         return self._one(_BY_ID, entry_id)
 
     def by_key(self, key: str) -> Entry | None:
-        return self._one(_BY_KEY, key)
+        return self._db.recall.get(key) or self._one(_BY_KEY, key)
 
     def of_request(self, request_id: str) -> list[Entry]:
         """A request's revisions, oldest first."""
-        entries = self.select(_BY_REQUEST, (keys.turn_key(request_id),))
+        key = keys.turn_key(request_id)
+        if (first := self._db.recall.get(key)) and not first.superseded:
+            return [first]
+        entries = self.select(_BY_REQUEST, (key,))
         entries.sort(key=attrgetter("revision"))
         return entries
 
@@ -122,6 +127,10 @@ class Entries:
         if not any(each.id == entry.id for each in entries):
             raise damaged(f"Turn {entry.key} cannot be found by its key")
         return entries
+
+    def was_used(self, key: str) -> bool:
+        """Whether the key is an entry's, or a pruned one's."""
+        return bool(self._db.rows(_USED, (key,)))
 
     def was_pruned(self, key: str) -> bool:
         return bool(self._db.rows("SELECT 1 FROM peerturn_tombstones WHERE key = ?", (key,)))
@@ -133,7 +142,8 @@ class Entries:
 
     def head(self, session_id: str) -> Entry | None:
         """A conversation's held Turn, or else its first queued one."""
-        return self._one(_HEAD, session_id)
+        key = self._db.value(_HEAD, (session_id,))
+        return None if key is None else self.by_key(key)
 
     def behind(self, entry: Entry) -> Entry | None:
         """The next queued Turn after this one."""
@@ -211,7 +221,8 @@ class Entries:
         self._journal_moves(entry, now)
         entry.stored = _saved(entry)
         route = f"{entry.requester}/{entry.source}/{entry.address}"
-        self._db.write(_INSERT, (*_inserted(entry), route, *entry.stored))
+        self._db.write_work(_INSERT, (*_inserted(entry), route, *entry.stored))
+        self._db.recall.keep(entry.key, entry)
 
     def save(self, entry: Entry, now: float) -> None:
         """Writes only the columns that changed, since naming one rewrites every index on it."""
@@ -219,8 +230,9 @@ class Entries:
         values = _saved(entry)
         changed = tuple(map(ne, values, entry.stored))
         if True in changed:
-            self._db.write(_update(changed), (*compress(values, changed), entry.id))
+            self._db.write_work(_update(changed), (*compress(values, changed), entry.id))
             entry.stored = values
+            self._db.recall.keep(entry.key, entry)
 
     def has_unsaved_changes(self, entry: Entry) -> bool:
         return any(map(ne, _saved(entry), entry.stored))

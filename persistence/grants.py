@@ -45,13 +45,13 @@ class Grants:
 
     def resolve(self, parent_request_id: str, to: Recipient) -> tuple[int, int]:
         """The ids of a source and an address. One that is unknown is 0, which fails its check."""
-        [(source, address)] = self._db.rows(
+        [(source, address)] = self._db.settled_rows(
             _RESOLVE, (parent_request_id, to.session_id, to.identity_sha256, to.binding_id)
         )
         return source or 0, address or 0
 
     def facts(self, entry: Entry) -> Facts:
-        [(source_open, identity_matches, unavailable, grant)] = self._db.rows(
+        [(source_open, identity_matches, unavailable, grant)] = self._db.settled_rows(
             _FACTS, (entry.requester, entry.source, entry.address, entry.session_id)
         )
         try:

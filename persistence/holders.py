@@ -21,6 +21,11 @@ class Holders:
         self._own: str | None = None
         self._file: FileIO | None = None
 
+    @property
+    def name(self) -> str | None:
+        """`own`, if this runtime has ever claimed."""
+        return self._own
+
     def own(self) -> str:
         """This runtime's name as a holder. Call it under the write lock, as `sweep` is."""
         name = self._own or secrets.token_hex(8)

@@ -40,11 +40,7 @@ class Journal:
         return at
 
     def append(self, subject: int, previous: int, move: Move, at: float) -> int:
-        machine, trigger, source, dest, cause = move
-        return self._db.write(
-            _APPEND,
-            (subject, previous, at, machine, trigger, str(source or ""), str(dest), cause or ""),
-        )
+        return self._db.write_work(_APPEND, (subject, previous, at, *move))
 
     def after(self, seq: int, limit: int = -1) -> list[Event]:
         rows = self._db.rows(f"{_EVENTS} WHERE j.seq > ? ORDER BY j.seq LIMIT ?", (seq, limit))

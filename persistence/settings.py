@@ -47,7 +47,7 @@ class Settings:
         self._write("pruned_through = max(pruned_through, ?)", seq)
 
     def _read(self, columns: str) -> Row:
-        for row in self._db.rows(f"SELECT {columns} FROM peerturn_settings"):
+        for row in self._db.settled_rows(f"SELECT {columns} FROM peerturn_settings"):
             return row
         raise damaged("its settings are missing")
 

@@ -19,7 +19,7 @@ from peerturn.persistence.texts import Texts
 from peerturn.persistence.transactions import Gate, Reading, Writing
 from peerturn.persistence.upkeep import Upkeep
 
-_WAL_BYTES = 4_096_000  # What SQLite's default allows with its default page size.
+_WAL_BYTES = 8_192_000  # Twice SQLite's default: the same few pages are copied back half as often.
 
 
 class Store:
@@ -69,6 +69,7 @@ class Store:
             raise StoreError(f"{self.db.path} cannot use WAL. Keep the store on a local disk.")
         self.db.rows("PRAGMA synchronous = FULL")
         self.db.rows("PRAGMA fullfsync = ON")  # On macOS a plain fsync stops at the disk's cache.
+        self.db.rows("PRAGMA temp_store = MEMORY")  # For what a savepoint would undo.
         if not current:
             with self.writing:
                 if not schema.is_current(self.db):

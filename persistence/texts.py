@@ -29,13 +29,13 @@ class Texts:
         self._db = db
 
     def add_message(self, entry: Entry, now: float) -> None:
-        self._db.write(
+        self._db.write_work(
             "INSERT INTO peerturn_inputs (entry, created_at, digest, message) VALUES (?, ?, '', ?)",
             (entry.id, now, entry.message),
         )
 
     def add_input(self, entry: Entry, sent: Input) -> None:
-        self._db.write(
+        self._db.write_work(
             """INSERT INTO peerturn_inputs
                 (entry, digest, message, operation_id, reason, brief, created_at)
             VALUES (?, ?, ?, ?, ?, ?, ?)""",
@@ -48,12 +48,18 @@ class Texts:
 
     def add_output(self, entry: Entry, output: Output) -> bool:
         """Whether it was added. Output that is already there is never replaced."""
-        return self._db.changes(
+        self._db.write_work(
             "INSERT OR IGNORE INTO peerturn_outputs VALUES (?, ?, ?)",
             (entry.id, output.size, output.text),
         )
+        if added := self._db.changed_a_row:
+            self._db.recall.keep(("output", entry.id), output)
+        return added
 
     def output(self, entry: Entry) -> Output | None:
+        recalled: Output | None = self._db.recall.get(("output", entry.id))
+        if recalled:
+            return recalled
         rows = self._db.rows("SELECT text, size FROM peerturn_outputs WHERE entry = ?", (entry.id,))
         return Output(*rows[0]) if rows else None
 
@@ -75,7 +81,7 @@ class Texts:
         return _conclusion(entry, output), brief, parent_request_id, decode_recipient(*address)
 
     def add_cancellation(self, entry: Entry, cancellation: Cancellation) -> None:
-        self._db.write(
+        self._db.write_work(
             "INSERT INTO peerturn_cancellations VALUES (?, ?, ?, ?)",
             (entry.id, cancellation.operation_id, cancellation.reason, cancellation.requested_at),
         )

@@ -60,7 +60,7 @@ class Reading:
     def __exit__(self, *_: object) -> None:
         try:
             if self._began.pop() and not self._gate.shut_because:
-                self._db.rollback()
+                self._db.end_reading()
         finally:
             self._gate.lock.release()
 
@@ -172,7 +172,7 @@ class Writing:
                 "Do not await inside a transaction."
             )
         self._db.require_transaction()
-        self._db.write("SAVEPOINT peerturn")
+        self._db.write_work("SAVEPOINT peerturn")
 
     def _keep(self) -> None:
         self._gate.require_open()  # A forked child must not end its parent's transaction.
@@ -182,7 +182,7 @@ class Writing:
                 self._gate.require_open()
             self._db.require_transaction()
             if len(self._levels) > 1:
-                self._db.write("RELEASE peerturn")
+                self._db.write_work("RELEASE peerturn")
                 return
             self._db.commit()
         except BaseException:
@@ -203,6 +203,7 @@ class Writing:
     def _undo(self) -> None:
         if self._gate.shut_because:
             return
+        self._db.recall.forget()
         if len(self._levels) == 1:
             self._announced.clear()
             self._db.rollback()
