@@ -15,6 +15,7 @@ from peerturn.machines import (
     TURN,
     IllegalTransition,
     InvalidInput,
+    StateMachine,
 )
 
 # A row is a state, the first being the initial one. A dash is a move that must be refused.
@@ -153,3 +154,12 @@ def test_importing_the_machines_loads_neither_sqlite_nor_rich():
     assert "peerturn.machines.tables" in modules
     packages = {module.partition(".")[0] for module in modules}
     assert packages.isdisjoint({"sqlite3", "_sqlite3", "sqlite_utils", "rich", "click", "filelock"})
+
+
+def test_a_machine_words_its_moves_as_the_journal_has_them():
+    machine = StateMachine("grant", GRANT.initial, *GRANT.transitions)
+    assert machine.creation == ("grant", "create", "", "allowed", "")
+    assert machine.move("allowed", "revoke") == (
+        "revoked",
+        ("grant", "revoke", "allowed", "revoked", ""),
+    )
