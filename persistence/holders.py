@@ -18,26 +18,22 @@ from peerturn.machines.errors import StoreError
 class Holders:
     def __init__(self, store: Path | None) -> None:
         self._store = store
-        self._own: str | None = None
+        self.name: str | None = None
+        """What `own` gives, once this runtime has claimed."""
         self._file: FileIO | None = None
-
-    @property
-    def name(self) -> str | None:
-        """`own`, if this runtime has ever claimed."""
-        return self._own
 
     def own(self) -> str:
         """This runtime's name as a holder. Call it under the write lock, as `sweep` is."""
-        name = self._own or secrets.token_hex(8)
+        name = self.name or secrets.token_hex(8)
         if self._store and not (self._file and os.fstat(self._file.fileno()).st_nlink):
             self.disown()  # Someone has deleted the file, if there was one.
             self.sweep()
             self._hold(self._path(name), self._store)
-        self._own = name
+        self.name = name
         return name
 
     def is_gone(self, holder: str | None) -> bool:
-        if holder == self._own:
+        if holder == self.name:
             return False
         try:
             with FileIO(self._path(holder)) as file:
@@ -65,9 +61,9 @@ class Holders:
 
     def release(self) -> None:
         self.disown()
-        if self._own and self._store:
+        if self.name and self._store:
             with suppress(OSError):
-                self._path(self._own).unlink()
+                self._path(self.name).unlink()
 
     def disown(self) -> None:
         """Closes the lock's file. In a forked child that leaves the lock to the parent alone."""
