@@ -33,9 +33,11 @@ class Wait(Generic[Found]):
         self._recheck_at = 0.0
 
     def result(self) -> Found | None:
-        while (found := self._look()) is None and (pause := self._pause()):
+        while True:
+            found = self._look() if self._is_worth_a_look() else None
+            if found is not None or not (pause := self._pause()):
+                return found
             time.sleep(pause)
-        return found
 
     async def result_async(self) -> Found | None:
         import asyncio  # Late, since it is slow to import and most programs never need it.
@@ -51,8 +53,6 @@ class Wait(Generic[Found]):
         return self._store.version() != self._seen or time.monotonic() >= self._recheck_at
 
     def _look(self) -> Found | None:
-        if not self._is_worth_a_look():
-            return None
         self._seen = self._store.version()
         self._recheck_at = time.monotonic() + RECHECK_SECONDS
         return self._attempt()
