@@ -3,9 +3,6 @@
 from peerturn.claim import Claim
 from peerturn.conversation import Conversation
 from peerturn.executor import AsyncExecutor, Executor, Occupied
-from peerturn.machines.answer import Answer, Decision
-from peerturn.machines.brief import Brief, Delegation, InputRef
-from peerturn.machines.entry import Lane
 from peerturn.machines.errors import (
     Busy,
     GrantRequired,
@@ -25,9 +22,14 @@ from peerturn.machines.errors import (
     UnsupportedProfile,
     UsageError,
 )
-from peerturn.machines.limits import Limits
-from peerturn.machines.overview import ConversationStatus, Status, StatusItem
-from peerturn.machines.parties import Identity, Recipient, RequesterRef, Unavailable
+from peerturn.machines.lifecycle.entry import Lane
+from peerturn.machines.lifecycle.tables import (
+    Cause,
+    GrantState,
+    ResultState,
+    RevisionState,
+    TurnState,
+)
 from peerturn.machines.progress import Action, Blocker, Stage
 from peerturn.machines.records import (
     Agenda,
@@ -49,7 +51,11 @@ from peerturn.machines.records import (
     TranscriptEntry,
     Turn,
 )
-from peerturn.machines.tables import Cause, GrantState, ResultState, RevisionState, TurnState
+from peerturn.machines.status import ConversationStatus, Status, StatusItem
+from peerturn.machines.values.answer import Answer, Decision
+from peerturn.machines.values.brief import Brief, Delegation, InputRef
+from peerturn.machines.values.limits import Limits
+from peerturn.machines.values.parties import Identity, Recipient, RequesterRef, Unavailable
 from peerturn.requester import Requester
 from peerturn.runtime import Runtime
 from peerturn.worker import AsyncWorker, Worker

@@ -5,12 +5,13 @@ from functools import partial
 from typing import Any, Self
 
 from peerturn import execution, lookups, views
-from peerturn.machines import answer, turns
 from peerturn.machines.errors import Busy, StoreError
-from peerturn.machines.fields import wrong_type
-from peerturn.machines.parties import Identity
+from peerturn.machines.lifecycle import turns
+from peerturn.machines.lifecycle.tables import TURN, Cause
 from peerturn.machines.records import Turn
-from peerturn.machines.tables import TURN, Cause
+from peerturn.machines.values import answer
+from peerturn.machines.values.fields import wrong_type
+from peerturn.machines.values.parties import Identity
 from peerturn.persistence.conversations import decode_identity
 from peerturn.persistence.store import Store
 

@@ -5,11 +5,12 @@ from functools import partial
 
 from peerturn import directory, execution, lookups, views
 from peerturn.claim import Claim
-from peerturn.machines import grants, keys, turns
-from peerturn.machines.entry import Entry
-from peerturn.machines.fields import FLAG, HUMAN_INPUT, ID, KEY, PAGE_SIZE, SECONDS
-from peerturn.machines.parties import Identity, Recipient, Unavailable, require_identity
+from peerturn.machines.lifecycle import grants, turns
+from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.records import Grant, RequestView, Source, TranscriptEntry, Turn
+from peerturn.machines.values import keys
+from peerturn.machines.values.fields import FLAG, HUMAN_INPUT, ID, KEY, PAGE_SIZE, SECONDS
+from peerturn.machines.values.parties import Identity, Recipient, Unavailable, require_identity
 from peerturn.persistence.conversations import ConversationRow
 from peerturn.persistence.store import Store
 from peerturn.waiting import Wait

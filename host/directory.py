@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 from peerturn import lookups
-from peerturn.machines import grants, parties, requests
-from peerturn.machines.parties import Identity, RequesterRef, Unavailable
+from peerturn.machines.lifecycle import grants, requests
+from peerturn.machines.values import parties
+from peerturn.machines.values.parties import Identity, RequesterRef, Unavailable
 from peerturn.persistence.conversations import ConversationRow
 from peerturn.persistence.store import Store
 

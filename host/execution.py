@@ -9,12 +9,12 @@ from functools import partial
 from typing import NamedTuple
 
 from peerturn import lookups, views
-from peerturn.machines import turns
-from peerturn.machines.answer import Output, model_input
-from peerturn.machines.entry import Entry
 from peerturn.machines.errors import Busy, OperationConflict, PeerturnError, StoreError
+from peerturn.machines.lifecycle import turns
+from peerturn.machines.lifecycle.entry import Entry
+from peerturn.machines.lifecycle.tables import Cause
 from peerturn.machines.records import Turn
-from peerturn.machines.tables import Cause
+from peerturn.machines.values.answer import Output, model_input
 from peerturn.persistence.store import Store
 
 logger = logging.getLogger("peerturn")

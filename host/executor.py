@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 
 from peerturn.claim import Claim
-from peerturn.machines.parties import Identity
+from peerturn.machines.values.parties import Identity
 
 
 class Occupied(Exception):

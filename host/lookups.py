@@ -1,10 +1,10 @@
 """Finding what a caller names, or saying why it is not there."""
 
-from peerturn.machines import keys
-from peerturn.machines.entry import Entry
 from peerturn.machines.errors import NotFound, Pruned
-from peerturn.machines.fields import DIGEST, ID, KEY
+from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.records import Source
+from peerturn.machines.values import keys
+from peerturn.machines.values.fields import DIGEST, ID, KEY
 from peerturn.persistence.conversations import ConversationRow
 from peerturn.persistence.store import Store
 

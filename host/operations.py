@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from peerturn import lookups, views
-from peerturn.machines import keys, requests
-from peerturn.machines.brief import Brief
-from peerturn.machines.entry import Entry
-from peerturn.machines.parties import Recipient
+from peerturn.machines.lifecycle import requests
+from peerturn.machines.lifecycle.entry import Entry
+from peerturn.machines.lifecycle.requests import Basis, Control
 from peerturn.machines.records import Cancellation, Receipt
-from peerturn.machines.requests import Basis, Control
+from peerturn.machines.values import keys
+from peerturn.machines.values.brief import Brief
+from peerturn.machines.values.parties import Recipient
 from peerturn.persistence.store import Store
 from peerturn.persistence.texts import Input
 

@@ -6,10 +6,14 @@ from itertools import islice
 from attrs import evolve
 
 from peerturn import lookups, views
-from peerturn.machines import overview, progress
-from peerturn.machines.entry import Entry, Lane
+from peerturn.machines import progress
+from peerturn.machines import status as overview
 from peerturn.machines.errors import NotFound
-from peerturn.machines.overview import (
+from peerturn.machines.lifecycle.entry import Entry, Lane
+from peerturn.machines.lifecycle.tables import GRANT, GrantState
+from peerturn.machines.progress import Stage
+from peerturn.machines.records import Grant, Origin
+from peerturn.machines.status import (
     IN_ORDER_OF_ARRIVAL,
     MOST_COUNTED,
     UNFINISHED,
@@ -17,10 +21,7 @@ from peerturn.machines.overview import (
     Status,
     StatusItem,
 )
-from peerturn.machines.parties import Unavailable
-from peerturn.machines.progress import Stage
-from peerturn.machines.records import Grant, Origin
-from peerturn.machines.tables import GRANT, GrantState
+from peerturn.machines.values.parties import Unavailable
 from peerturn.persistence import overview as queries
 from peerturn.persistence.conversations import ConversationRow
 from peerturn.persistence.store import Store

@@ -4,10 +4,10 @@ import re
 from typing import Literal
 
 from peerturn import lookups
-from peerturn.machines.entry import Lane
 from peerturn.machines.errors import InvalidInput, NotFound
-from peerturn.machines.fields import OneOf, Pattern
-from peerturn.machines.keys import PEER_PREFIX
+from peerturn.machines.lifecycle.entry import Lane
+from peerturn.machines.values.fields import OneOf, Pattern
+from peerturn.machines.values.keys import PEER_PREFIX
 from peerturn.persistence import prefixes
 from peerturn.persistence.store import Store
 

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 
-from peerturn.machines.entry import Entry
+from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.records import Pruning
 from peerturn.persistence.connection import Row
 from peerturn.persistence.store import Store

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from peerturn import execution, lookups, views
-from peerturn.machines import turns
-from peerturn.machines.entry import Entry, Lane
+from peerturn.machines.lifecycle import turns
+from peerturn.machines.lifecycle.entry import Entry, Lane
 from peerturn.machines.records import Recovery, Result, Turn
 from peerturn.persistence.store import Store
 

@@ -5,14 +5,24 @@ from functools import partial
 from typing import Any
 
 from peerturn import directory, lookups, operations, views
-from peerturn.machines import grants, keys, progress, requests
-from peerturn.machines.brief import Brief
-from peerturn.machines.entry import Entry
+from peerturn.machines import progress
 from peerturn.machines.errors import QueueFull
-from peerturn.machines.fields import CURSOR, DIGEST, ID, KEY, PAGE_SIZE, REVISION_NUMBER, SENTENCES
-from peerturn.machines.parties import Recipient, RequesterRef
+from peerturn.machines.lifecycle import grants, requests
+from peerturn.machines.lifecycle.entry import Entry
+from peerturn.machines.lifecycle.requests import Basis
 from peerturn.machines.records import Agenda, Discovery, Receipt, RequestView, Result, Source
-from peerturn.machines.requests import Basis
+from peerturn.machines.values import keys
+from peerturn.machines.values.brief import Brief
+from peerturn.machines.values.fields import (
+    CURSOR,
+    DIGEST,
+    ID,
+    KEY,
+    PAGE_SIZE,
+    REVISION_NUMBER,
+    SENTENCES,
+)
+from peerturn.machines.values.parties import Recipient, RequesterRef
 from peerturn.persistence.store import Store
 from peerturn.waiting import Wait
 

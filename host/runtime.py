@@ -22,9 +22,21 @@ from peerturn import (
     views,
 )
 from peerturn.conversation import Conversation
-from peerturn.machines import parties
 from peerturn.machines.errors import InvalidInput, NotFound, Pruned
-from peerturn.machines.fields import (
+from peerturn.machines.progress import Stage
+from peerturn.machines.records import (
+    Event,
+    Grant,
+    Problem,
+    Pruning,
+    Recovery,
+    RequestView,
+    Source,
+    Turn,
+)
+from peerturn.machines.status import Status
+from peerturn.machines.values import parties
+from peerturn.machines.values.fields import (
     FLAG,
     GOAL_ID,
     GOAL_INSTANCE_ID,
@@ -40,20 +52,8 @@ from peerturn.machines.fields import (
     require_object,
     wrong_type,
 )
-from peerturn.machines.limits import Limits
-from peerturn.machines.overview import Status
-from peerturn.machines.parties import PROFILE, Identity
-from peerturn.machines.progress import Stage
-from peerturn.machines.records import (
-    Event,
-    Grant,
-    Problem,
-    Pruning,
-    Recovery,
-    RequestView,
-    Source,
-    Turn,
-)
+from peerturn.machines.values.limits import Limits
+from peerturn.machines.values.parties import PROFILE, Identity
 from peerturn.persistence.hooks import AfterCommit, BeforeCommit
 from peerturn.persistence.store import Store
 from peerturn.requester import Requester

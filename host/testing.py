@@ -12,9 +12,9 @@ from attrs import evolve, frozen
 from peerturn.claim import Claim
 from peerturn.conversation import Conversation
 from peerturn.executor import Executor
-from peerturn.machines.brief import Brief
-from peerturn.machines.parties import Identity, Recipient
 from peerturn.machines.records import Receipt, Turn
+from peerturn.machines.values.brief import Brief
+from peerturn.machines.values.parties import Identity, Recipient
 from peerturn.requester import Requester
 from peerturn.runtime import Runtime
 

@@ -9,10 +9,11 @@ from itertools import chain, islice, pairwise
 from typing import Any
 
 from peerturn import directory, lookups
-from peerturn.machines import audit, keys
-from peerturn.machines.entry import Entry
 from peerturn.machines.errors import PeerturnError, StoreError
+from peerturn.machines.lifecycle import audit
+from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.records import Problem
+from peerturn.machines.values import keys
 from peerturn.persistence.connection import Row
 from peerturn.persistence.inspection import Inspection
 from peerturn.persistence.journal import grant_id

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 
 from peerturn.machines import progress
-from peerturn.machines.brief import Brief
-from peerturn.machines.entry import Entry
+from peerturn.machines.lifecycle.entry import Entry
+from peerturn.machines.lifecycle.turns import shows_reply
 from peerturn.machines.progress import Progress, Queue
 from peerturn.machines.records import (
     AgendaItem,
@@ -17,7 +17,7 @@ from peerturn.machines.records import (
     TranscriptEntry,
     Turn,
 )
-from peerturn.machines.turns import shows_reply
+from peerturn.machines.values.brief import Brief
 from peerturn.persistence.store import Store
 
 

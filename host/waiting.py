@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
-from peerturn.machines.fields import SECONDS
+from peerturn.machines.values.fields import SECONDS
 from peerturn.persistence.store import Store
 
 Found = TypeVar("Found")

@@ -8,8 +8,8 @@ from typing import Self, TypeVar
 
 from peerturn.executor import AsyncExecutor, Executor
 from peerturn.machines.errors import InvalidInput, UsageError
-from peerturn.machines.fields import ID, SECONDS, Omissible, Whole, wrong_type
-from peerturn.machines.parties import NAME
+from peerturn.machines.values.fields import ID, SECONDS, Omissible, Whole, wrong_type
+from peerturn.machines.values.parties import NAME
 from peerturn.runtime import Runtime
 from peerturn.waiting import RECHECK_SECONDS
 from peerturn.working.calls import Calls, LoopCalls, ThreadCalls

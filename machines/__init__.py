@@ -4,13 +4,10 @@ A host with its own storage and queue can use this layer alone: step `GRANT`, `R
 and `RESULT`, and `check` the `Facts` before it stores, starts or publishes a revision.
 """
 
-from peerturn.machines.answer import Answer, Decision, model_input, response_schema
-from peerturn.machines.brief import Brief, Delegation, InputRef
-from peerturn.machines.eligibility import Facts, Refusal, check
 from peerturn.machines.errors import IllegalTransition, InvalidInput, PeerturnError
-from peerturn.machines.machine import StateMachine, Transition
-from peerturn.machines.parties import Identity, Recipient, Unavailable, unavailable
-from peerturn.machines.tables import (
+from peerturn.machines.lifecycle.eligibility import Facts, Refusal, check
+from peerturn.machines.lifecycle.machine import StateMachine, Transition
+from peerturn.machines.lifecycle.tables import (
     COUPLINGS,
     GRANT,
     HELD,
@@ -24,6 +21,9 @@ from peerturn.machines.tables import (
     RevisionState,
     TurnState,
 )
+from peerturn.machines.values.answer import Answer, Decision, model_input, response_schema
+from peerturn.machines.values.brief import Brief, Delegation, InputRef
+from peerturn.machines.values.parties import Identity, Recipient, Unavailable, unavailable
 
 __all__ = [
     "COUPLINGS",

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from enum import StrEnum
 from typing import NamedTuple
 
-from peerturn.machines import eligibility
-from peerturn.machines.eligibility import Facts
-from peerturn.machines.entry import Entry
-from peerturn.machines.limits import Limits
-from peerturn.machines.parties import Unavailable
-from peerturn.machines.tables import ResultState, TurnState
+from peerturn.machines.lifecycle import eligibility
+from peerturn.machines.lifecycle.eligibility import Facts
+from peerturn.machines.lifecycle.entry import Entry
+from peerturn.machines.lifecycle.tables import ResultState, TurnState
+from peerturn.machines.values.limits import Limits
+from peerturn.machines.values.parties import Unavailable
 
 
 class Stage(StrEnum):

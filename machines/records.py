@@ -7,12 +7,18 @@ from enum import StrEnum
 
 from attrs import evolve, field, frozen
 
-from peerturn.machines.answer import Decision
-from peerturn.machines.brief import Brief
-from peerturn.machines.entry import Entry
-from peerturn.machines.parties import Recipient, RequesterRef
+from peerturn.machines.lifecycle.entry import Entry
+from peerturn.machines.lifecycle.tables import (
+    Cause,
+    GrantState,
+    ResultState,
+    RevisionState,
+    TurnState,
+)
 from peerturn.machines.progress import Action, Blocker, Stage
-from peerturn.machines.tables import Cause, GrantState, ResultState, RevisionState, TurnState
+from peerturn.machines.values.answer import Decision
+from peerturn.machines.values.brief import Brief
+from peerturn.machines.values.parties import Recipient, RequesterRef
 
 _PRIVATE_CAUSES = (Cause.EXECUTOR_ERROR, Cause.INVALID_ANSWER, Cause.RESULT_WRITE_FAILED)
 

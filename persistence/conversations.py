@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from peerturn.machines import codec
 from peerturn.machines.errors import InvalidInput
-from peerturn.machines.parties import Identity, Recipient, Unavailable
+from peerturn.machines.values import codec
+from peerturn.machines.values.parties import Identity, Recipient, Unavailable
 from peerturn.persistence.connection import Connection, Row, damaged
 
 _SELECT = """

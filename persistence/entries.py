@@ -10,10 +10,10 @@ from itertools import compress
 from operator import attrgetter, ne
 from typing import Any
 
-from peerturn.machines import keys
-from peerturn.machines.entry import Entry, Lane
-from peerturn.machines.machine import CREATE
-from peerturn.machines.tables import RESULT, Cause, ResultState, RevisionState, TurnState
+from peerturn.machines.lifecycle.entry import Entry, Lane
+from peerturn.machines.lifecycle.machine import CREATE
+from peerturn.machines.lifecycle.tables import RESULT, Cause, ResultState, RevisionState, TurnState
+from peerturn.machines.values import keys
 from peerturn.persistence.connection import Connection, Row, damaged
 from peerturn.persistence.journal import Journal
 

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from peerturn.machines.eligibility import Facts
-from peerturn.machines.entry import Entry
-from peerturn.machines.machine import Move
-from peerturn.machines.parties import Recipient, RequesterRef, Unavailable
+from peerturn.machines.lifecycle.eligibility import Facts
+from peerturn.machines.lifecycle.entry import Entry
+from peerturn.machines.lifecycle.machine import Move
+from peerturn.machines.lifecycle.tables import GrantState
 from peerturn.machines.records import Grant
-from peerturn.machines.tables import GrantState
+from peerturn.machines.values.parties import Recipient, RequesterRef, Unavailable
 from peerturn.persistence.connection import Connection, Row, damaged
 from peerturn.persistence.journal import Journal, grant_id
 from peerturn.persistence.requesters import REQUESTER_COLUMNS

@@ -6,8 +6,8 @@ from collections import deque
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from peerturn.machines.lifecycle.tables import can_be_vetoed
 from peerturn.machines.records import Event
-from peerturn.machines.tables import can_be_vetoed
 from peerturn.persistence.connection import Connection
 
 if TYPE_CHECKING:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from peerturn.machines import keys
-from peerturn.machines.machine import Move
+from peerturn.machines.lifecycle.machine import Move
 from peerturn.machines.records import Event
+from peerturn.machines.values import keys
 from peerturn.persistence.connection import Connection, Row, damaged
 
 _APPEND = """

@@ -7,8 +7,8 @@ search further.
 import json
 from collections.abc import Iterable, Iterator, Sequence
 
-from peerturn.machines.entry import Entry, Lane
-from peerturn.machines.tables import GrantState
+from peerturn.machines.lifecycle.entry import Entry, Lane
+from peerturn.machines.lifecycle.tables import GrantState
 from peerturn.persistence.connection import Connection
 from peerturn.persistence.entries import PLACE
 from peerturn.persistence.requesters import REQUESTER_TABLES

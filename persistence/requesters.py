@@ -2,7 +2,7 @@
 
 import secrets
 
-from peerturn.machines.parties import RequesterRef
+from peerturn.machines.values.parties import RequesterRef
 from peerturn.persistence.connection import Connection, damaged
 
 REQUESTER_COLUMNS = "l.goal_id, l.goal_instance_id, r.agent_id"

@@ -8,7 +8,7 @@ from typing import Any
 from attrs import astuple
 
 from peerturn.machines.errors import InvalidInput
-from peerturn.machines.limits import Limits
+from peerturn.machines.values.limits import Limits
 from peerturn.persistence.connection import Connection, Row, damaged
 
 _limits = lru_cache(maxsize=8)(Limits)

@@ -1,7 +1,7 @@
 """Sources: the requesters' own parent requests."""
 
-from peerturn.machines.parties import RequesterRef
 from peerturn.machines.records import Source
+from peerturn.machines.values.parties import RequesterRef
 from peerturn.persistence.connection import Connection, Row, damaged
 from peerturn.persistence.requesters import REQUESTER_COLUMNS
 

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from peerturn.machines.answer import Conclusion, Output
-from peerturn.machines.entry import Entry
-from peerturn.machines.parties import Recipient
+from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.records import Cancellation
+from peerturn.machines.values.answer import Conclusion, Output
+from peerturn.machines.values.parties import Recipient
 from peerturn.persistence.connection import Connection, damaged
 from peerturn.persistence.conversations import decode_recipient
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from peerturn.machines.entry import Entry
+from peerturn.machines.lifecycle.entry import Entry
 from peerturn.persistence.connection import Connection, Row
 from peerturn.persistence.journal import CHAIN
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from rich.cells import cell_len
 from rich.text import Text
 
-from peerturn.machines.overview import ConversationStatus, StatusItem
-from peerturn.machines.parties import Unavailable
 from peerturn.machines.progress import Action, Blocker
+from peerturn.machines.status import ConversationStatus, StatusItem
+from peerturn.machines.values.parties import Unavailable
 from peerturn.render.layout import Lines, hang, inline
 from peerturn.render.text import harmless
 from peerturn.render.words import BLOCKERS, UNAVAILABLE, Words, short_turn

@@ -6,9 +6,9 @@ from typing import Any
 
 from attrs import frozen
 
-from peerturn.machines.machine import CREATE, StateMachine
+from peerturn.machines.lifecycle.machine import CREATE, StateMachine
+from peerturn.machines.lifecycle.tables import COUPLINGS, HELD, TURN, Coupling
 from peerturn.machines.records import Event
-from peerturn.machines.tables import COUPLINGS, HELD, TURN, Coupling
 
 TAKEN = "✓"
 _MOST_REVISIONS_NAMED = 3

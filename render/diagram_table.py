@@ -5,7 +5,7 @@ from itertools import groupby
 
 from attrs import astuple
 
-from peerturn.machines.tables import Coupling
+from peerturn.machines.lifecycle.tables import Coupling
 from peerturn.render.diagram_graph import Chart, Graph
 
 

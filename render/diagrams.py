@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from typing import Any, Literal, get_args, overload
 
 from peerturn.machines.errors import InvalidInput
-from peerturn.machines.fields import OneOf
-from peerturn.machines.machine import StateMachine
+from peerturn.machines.lifecycle.machine import StateMachine
+from peerturn.machines.lifecycle.tables import MACHINES
 from peerturn.machines.records import Event
-from peerturn.machines.tables import MACHINES
+from peerturn.machines.values.fields import OneOf
 from peerturn.render.diagram_dot import dot, picture
 from peerturn.render.diagram_graph import graph
 from peerturn.render.diagram_mermaid import mermaid

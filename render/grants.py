@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from rich.text import Text
 
+from peerturn.machines.lifecycle.tables import GRANT, GrantState
 from peerturn.machines.records import Grant, Source
-from peerturn.machines.tables import GRANT, GrantState
 from peerturn.render import advice
 from peerturn.render.advice import Command, suggestion
 from peerturn.render.layout import (

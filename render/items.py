@@ -5,8 +5,8 @@ from itertools import groupby
 
 from rich.text import Text
 
-from peerturn.machines.overview import ConversationStatus, StatusItem
 from peerturn.machines.progress import Action, Stage
+from peerturn.machines.status import ConversationStatus, StatusItem
 from peerturn.render import advice
 from peerturn.render.layout import (
     GAP,

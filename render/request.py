@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 
 from rich.text import Text
 
-from peerturn.machines.brief import Brief, InputRef
-from peerturn.machines.overview import ConversationStatus, StatusItem
 from peerturn.machines.records import Event, RequestView, Result, Revision, Turn
+from peerturn.machines.status import ConversationStatus, StatusItem
+from peerturn.machines.values.brief import Brief, InputRef
 from peerturn.render import advice
 from peerturn.render.journal import timeline
 from peerturn.render.layout import (

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from rich.text import Text
 
-from peerturn.machines.overview import MOST_COUNTED, ConversationStatus, Status, StatusItem
 from peerturn.machines.records import RequestView
+from peerturn.machines.status import MOST_COUNTED, ConversationStatus, Status, StatusItem
 from peerturn.render import advice
 from peerturn.render.advice import suggestion
 from peerturn.render.grants import grant_line

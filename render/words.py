@@ -5,12 +5,12 @@ from datetime import datetime
 
 from rich.text import Text
 
-from peerturn.machines import keys
-from peerturn.machines.entry import Lane
 from peerturn.machines.errors import InvalidInput
-from peerturn.machines.parties import RequesterRef, Unavailable
+from peerturn.machines.lifecycle.entry import Lane
+from peerturn.machines.lifecycle.tables import Cause, ResultState
 from peerturn.machines.progress import Action, Blocker, Progress
-from peerturn.machines.tables import Cause, ResultState
+from peerturn.machines.values import keys
+from peerturn.machines.values.parties import RequesterRef, Unavailable
 from peerturn.render import chinese
 
 LANGUAGES = ("en", "zh")

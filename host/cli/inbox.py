@@ -7,10 +7,9 @@ import click
 
 from peerturn.cli.asking import print_json, requester_options
 from peerturn.cli.context import Options
-from peerturn.machines import parameters
 from peerturn.machines.errors import InvalidInput, PeerturnError
-from peerturn.machines.parameters import CONVERSATION_OPERATIONS, MAX_PARAMETERS_BYTES
-from peerturn.transports import dispatcher, replies
+from peerturn.transports import dispatcher, parameters, replies
+from peerturn.transports.parameters import CONVERSATION_OPERATIONS, MAX_PARAMETERS_BYTES
 
 # Each action's required options, then its other ones.
 _ACTIONS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {

@@ -8,8 +8,8 @@ from peerturn import render
 from peerturn.cli.arguments import complete, id_argument, limit_option, page_option
 from peerturn.cli.context import Options
 from peerturn.cli.screen import Screen, with_screen
-from peerturn.machines.overview import Status
 from peerturn.machines.progress import Stage
+from peerturn.machines.status import Status
 from peerturn.render.data import to_json
 from peerturn.render.layout import View
 from peerturn.render.words import short_turn

@@ -10,12 +10,12 @@ from peerturn import render
 from peerturn.cli.arguments import id_argument, page_option, yes_option
 from peerturn.cli.context import Options
 from peerturn.cli.screen import Screen, done, warning, with_screen
-from peerturn.machines import grants as rules
 from peerturn.machines.errors import InvalidInput
-from peerturn.machines.fields import HUMAN_INPUT
+from peerturn.machines.lifecycle import grants as rules
+from peerturn.machines.lifecycle.tables import TURN, TurnState
 from peerturn.machines.progress import Action
 from peerturn.machines.records import Turn
-from peerturn.machines.tables import TURN, TurnState
+from peerturn.machines.values.fields import HUMAN_INPUT
 from peerturn.render.advice import Command
 from peerturn.render.words import short_turn
 from peerturn.runtime import Runtime

@@ -3,9 +3,9 @@
 import click
 
 from peerturn.cli.asking import print_json
-from peerturn.machines import parameters
-from peerturn.machines.brief import Brief
-from peerturn.machines.parties import Recipient
+from peerturn.machines.values.brief import Brief
+from peerturn.machines.values.parties import Recipient
+from peerturn.transports import parameters
 
 _RECORDS = {"brief": Brief, "recipient": Recipient} | parameters.OPERATIONS | parameters.CONTROLS
 

@@ -8,7 +8,7 @@ from rich.live import Live
 from rich.text import Text
 
 from peerturn.cli.screen import Screen
-from peerturn.machines.overview import Status
+from peerturn.machines.status import Status
 from peerturn.render.layout import View, clip, dim
 
 # A holder's death commits nothing, so this looks at the status itself, which costs little.

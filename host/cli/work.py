@@ -13,8 +13,8 @@ from peerturn.cli.context import Options
 from peerturn.executor import Executor
 from peerturn.executors.command import CommandExecutor
 from peerturn.machines.errors import InvalidInput
+from peerturn.machines.lifecycle.tables import TURN
 from peerturn.machines.records import Event
-from peerturn.machines.tables import TURN
 from peerturn.render.text import harmless
 from peerturn.runtime import Runtime
 from peerturn.worker import Worker

@@ -23,8 +23,8 @@ from peerturn.executors.codex_thread import (
     finish,
     within,
 )
-from peerturn.machines.fields import SECONDS, wrong_type
-from peerturn.machines.parties import Identity
+from peerturn.machines.values.fields import SECONDS, wrong_type
+from peerturn.machines.values.parties import Identity
 from peerturn.runtime import Runtime
 
 __all__ = ["CodexExecutor", "CodexFailed", "ThreadBusy"]

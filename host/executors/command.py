@@ -15,7 +15,7 @@ from peerturn.claim import Claim
 from peerturn.executor import Executor
 from peerturn.executors.process_group import process_group
 from peerturn.machines.errors import InvalidInput
-from peerturn.machines.fields import SECONDS, Whole, wrong_type
+from peerturn.machines.values.fields import SECONDS, Whole, wrong_type
 from peerturn.waiting import POLL_SECONDS
 
 __all__ = ["CommandExecutor", "CommandFailed"]

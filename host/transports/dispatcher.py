@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from peerturn.machines import parameters
 from peerturn.machines.errors import PeerturnError
-from peerturn.machines.parameters import (
+from peerturn.requester import Requester
+from peerturn.transports import parameters, replies
+from peerturn.transports.parameters import (
     Agenda,
     Cancel,
     Consume,
@@ -14,8 +15,6 @@ from peerturn.machines.parameters import (
     Request,
     Revise,
 )
-from peerturn.requester import Requester
-from peerturn.transports import replies
 from peerturn.transports.replies import Reply
 
 

@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPException, HTTPResponse
 
 from peerturn.machines.errors import PeerturnError
-from peerturn.machines.parties import RequesterRef
+from peerturn.machines.values.parties import RequesterRef
 from peerturn.transports import http_protocol, loopback, replies
 from peerturn.transports.http_protocol import (
     MEDIA_TYPE,

@@ -5,12 +5,13 @@ from typing import Annotated, Any
 
 from attrs import frozen
 
-from peerturn.machines import codec, parameters
-from peerturn.machines.codec import Nested, checked
 from peerturn.machines.errors import InvalidInput, PeerturnError
-from peerturn.machines.fields import GOAL_ID, GOAL_INSTANCE_ID, ID, Text, require_object
-from peerturn.machines.parameters import MAX_PARAMETERS_BYTES, OPERATION, SUPPLIED_KEYS
-from peerturn.machines.parties import RequesterRef
+from peerturn.machines.values import codec
+from peerturn.machines.values.codec import Nested, checked
+from peerturn.machines.values.fields import GOAL_ID, GOAL_INSTANCE_ID, ID, Text, require_object
+from peerturn.machines.values.parties import RequesterRef
+from peerturn.transports import parameters
+from peerturn.transports.parameters import MAX_PARAMETERS_BYTES, OPERATION, SUPPLIED_KEYS
 
 PATH = "/api/chat/collaboration"
 MEDIA_TYPE = "application/json"

@@ -8,7 +8,7 @@ from mcp import types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
-from peerturn.machines import codec
+from peerturn.machines.values import codec
 from peerturn.requester import Requester
 from peerturn.runtime import Runtime
 from peerturn.transports import mcp_tools

@@ -5,13 +5,13 @@ from typing import Annotated, Any
 
 from attrs import fields, frozen
 
-from peerturn.machines import codec, parameters
 from peerturn.machines.errors import InvalidInput, PeerturnError
-from peerturn.machines.fields import Omissible, OneOf, Text
-from peerturn.machines.parameters import CONVERSATION_OPERATIONS, AnyOf
+from peerturn.machines.values import codec
+from peerturn.machines.values.fields import Omissible, OneOf, Text
 from peerturn.requester import Requester
-from peerturn.transports import replies
+from peerturn.transports import parameters, replies
 from peerturn.transports.dispatcher import call, dispatch
+from peerturn.transports.parameters import CONVERSATION_OPERATIONS, AnyOf
 from peerturn.transports.replies import Reply
 
 INSTRUCTIONS = """\

@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 from typing import Any
 
 from peerturn.machines.errors import PeerturnError, QueueFull
-from peerturn.machines.parties import Recipient
 from peerturn.machines.records import (
     Agenda,
     AgendaItem,
@@ -17,6 +16,7 @@ from peerturn.machines.records import (
     Source,
     Turn,
 )
+from peerturn.machines.values.parties import Recipient
 
 Reply = dict[str, Any]
 

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 from peerturn import directory, execution
 from peerturn.claim import Claim
 from peerturn.executor import Occupied
-from peerturn.machines.fields import wrong_type
-from peerturn.machines.parties import Identity, require_identity
+from peerturn.machines.lifecycle.tables import TURN, Cause
 from peerturn.machines.records import Turn
-from peerturn.machines.tables import TURN, Cause
+from peerturn.machines.values.fields import wrong_type
+from peerturn.machines.values.parties import Identity, require_identity
 from peerturn.persistence.store import Store
 
 logger = logging.getLogger("peerturn")

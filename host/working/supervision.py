@@ -8,7 +8,7 @@ from typing import Any
 
 from peerturn import execution
 from peerturn.claim import Claim
-from peerturn.machines import turns
+from peerturn.machines.lifecycle import turns
 from peerturn.persistence.store import Store
 from peerturn.working.calls import Calls
 from peerturn.working.policy import Policy

@@ -6,10 +6,11 @@ import pytest
 from attrs import evolve
 
 from peerturn import IllegalTransition, Limits, OperationConflict, PeerturnError, QueueFull
-from peerturn.machines import Cause, Facts, GrantState, Unavailable, progress, requests, turns
-from peerturn.machines.answer import Output
-from peerturn.machines.entry import Entry
+from peerturn.machines import Cause, Facts, GrantState, Unavailable, progress
+from peerturn.machines.lifecycle import requests, turns
+from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.records import Turn
+from peerturn.machines.values.answer import Output
 
 REQUEST_ID, DIGEST = "a" * 64, "d" * 64
 ELIGIBLE = Facts(

@@ -2,10 +2,10 @@
 
 from attrs import evolve
 
-from peerturn.machines import audit
-from peerturn.machines.entry import Entry
+from peerturn.machines.lifecycle import audit
+from peerturn.machines.lifecycle.entry import Entry
+from peerturn.machines.lifecycle.tables import Cause, TurnState
 from peerturn.machines.records import Event
-from peerturn.machines.tables import Cause, TurnState
 
 
 def event(seq, trigger, source, dest):

@@ -3,10 +3,11 @@
 import pytest
 
 from peerturn import Limits, Stage, StatusItem
-from peerturn.machines import overview, turns
-from peerturn.machines.entry import Entry
+from peerturn.machines import status
+from peerturn.machines.lifecycle import turns
+from peerturn.machines.lifecycle.entry import Entry
+from peerturn.machines.lifecycle.tables import ResultState, RevisionState, TurnState
 from peerturn.machines.progress import Queue
-from peerturn.machines.tables import ResultState, RevisionState, TurnState
 from support.steps import owed
 
 
@@ -26,7 +27,7 @@ def test_only_a_disconnection_holds_up_a_persons_turn_and_only_before_it_starts(
     if started:
         turns.start(entry, "holder", 2.0)
     queue = Queue(entry, holder_lost=False, count_peer_turns=lambda: 0)
-    standing = overview.of_turn(entry, queue, Limits(), connected=connected, twin=False)
+    standing = status.of_turn(entry, queue, Limits(), connected=connected, twin=False)
     assert (standing.blocked_by, standing.actions) == (blocked_by, actions)
 
 
@@ -43,17 +44,17 @@ def test_a_person_is_not_behind_a_peer_turn_that_waits_out_a_twin(twin, revision
     head = Entry(key="head", revision=revision, turn_state=state)
     queue = Queue(head, holder_lost=False, count_peer_turns=lambda: 1)
     entry = turns.submit("s", "hello", "Hello", 1.0)
-    assert overview.of_turn(entry, queue, Limits(), connected=True, twin=twin).turn_ahead == ahead
+    assert status.of_turn(entry, queue, Limits(), connected=True, twin=twin).turn_ahead == ahead
 
 
 def test_an_earlier_revisions_result_is_still_to_be_read():
     entry = Entry(RevisionState.SUPERSEDED, TurnState.PUBLISHED, ResultState.PUBLISHED, revision=1)
     queue = Queue(None, holder_lost=False, count_peer_turns=lambda: 0)
-    assert overview.of_turn(entry, queue, Limits(), connected=False, twin=True).actions == ("read",)
+    assert status.of_turn(entry, queue, Limits(), connected=False, twin=True).actions == ("read",)
 
 
 def test_the_samples_of_a_stage_cover_every_lane_that_it_can_be_in():
-    lanes = {entry.lane for entry in overview.revisions_at([Stage.FAILED])}
+    lanes = {entry.lane for entry in status.revisions_at([Stage.FAILED])}
     assert lanes >= {"failed", "owed", "dropped"}
 
 

@@ -4,7 +4,8 @@ import pytest
 from attrs import evolve
 
 from peerturn import Brief, InvalidInput, Recipient, testing
-from peerturn.machines import codec, parameters
+from peerturn.machines.values import codec
+from peerturn.transports import parameters
 
 RECIPIENT = Recipient("b" * 24, "session-1", "d" * 64)
 

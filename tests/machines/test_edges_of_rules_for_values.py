@@ -9,11 +9,12 @@ import pytest
 from attrs import field, frozen
 
 from peerturn import IllegalTransition, InvalidInput, testing
-from peerturn.machines import Answer, Brief, StateMachine, Transition, codec
-from peerturn.machines.answer import Conclusion
-from peerturn.machines.codec import Nested
+from peerturn.machines import Answer, Brief, StateMachine, Transition
 from peerturn.machines.errors import StoreError
-from peerturn.machines.fields import (
+from peerturn.machines.values import codec
+from peerturn.machines.values.answer import Conclusion
+from peerturn.machines.values.codec import Nested
+from peerturn.machines.values.fields import (
     Flag,
     ListOf,
     Omissible,
@@ -25,7 +26,7 @@ from peerturn.machines.fields import (
     Whole,
     require_object,
 )
-from peerturn.machines.parties import require_identity
+from peerturn.machines.values.parties import require_identity
 
 
 def refusal(call, *arguments, **keywords):

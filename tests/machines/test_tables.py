@@ -151,7 +151,7 @@ def test_a_coupling_joins_a_real_state_to_a_real_trigger():
 def test_importing_the_machines_loads_neither_sqlite_nor_rich():
     program = "import sys, peerturn.machines; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert "peerturn.machines.tables" in modules
+    assert "peerturn.machines.lifecycle.tables" in modules
     packages = {module.partition(".")[0] for module in modules}
     assert packages.isdisjoint({"sqlite3", "_sqlite3", "sqlite_utils", "rich", "click", "filelock"})
 

@@ -103,7 +103,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--keep", type=Path, help="the folder to work in, and to leave behind")
     parser.add_argument("--jobs", default=str(os.cpu_count()))
-    parser.add_argument("patterns", nargs="*", help="such as 'peerturn.machines.turns.*'")
+    parser.add_argument("patterns", nargs="*", help="such as 'peerturn.machines.lifecycle.turns.*'")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = (options.keep or Path(scratch)).absolute()

@@ -7,9 +7,15 @@ from pathlib import Path
 import pytest
 
 from peerturn import Limits, OperationConflict, Pruned, Runtime, Worker, testing
-from peerturn.machines.entry import Lane
-from peerturn.machines.parties import Unavailable
-from peerturn.machines.tables import Cause, GrantState, ResultState, RevisionState, TurnState
+from peerturn.machines.lifecycle.entry import Lane
+from peerturn.machines.lifecycle.tables import (
+    Cause,
+    GrantState,
+    ResultState,
+    RevisionState,
+    TurnState,
+)
+from peerturn.machines.values.parties import Unavailable
 from support import stored
 
 CORRECTED = "33264ad096143805a00b628272032da43814445bb057c40f24f56c3592ab47a5"

@@ -8,7 +8,8 @@ from contextvars import ContextVar
 
 from attrs import evolve
 
-from peerturn.machines import MACHINES, GrantState, Transition, eligibility, requests, turns
+from peerturn.machines import MACHINES, GrantState, Transition
+from peerturn.machines.lifecycle import eligibility, requests, turns
 
 # The rule that checks at each point.
 POINTS = {

@@ -25,7 +25,7 @@ from peerturn import (
     render,
     testing,
 )
-from peerturn.machines.tables import MACHINES
+from peerturn.machines.lifecycle.tables import MACHINES
 from peerturn.render import chinese, words
 from peerturn.render.layout import View, passage, wrap
 from peerturn.render.text import harmless

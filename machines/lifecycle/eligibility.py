@@ -3,8 +3,8 @@
 from attrs import frozen
 
 from peerturn.machines import errors
-from peerturn.machines.parties import Unavailable
-from peerturn.machines.tables import Cause, GrantState
+from peerturn.machines.lifecycle.tables import Cause, GrantState
+from peerturn.machines.values.parties import Unavailable
 
 
 @frozen(kw_only=True, slots=False)

@@ -4,9 +4,8 @@ from enum import StrEnum
 
 from attrs import Factory, define
 
-from peerturn.machines import keys
-from peerturn.machines.machine import Move
-from peerturn.machines.tables import (
+from peerturn.machines.lifecycle.machine import Move
+from peerturn.machines.lifecycle.tables import (
     HELD,
     RESULT,
     REVISION,
@@ -16,6 +15,7 @@ from peerturn.machines.tables import (
     RevisionState,
     TurnState,
 )
+from peerturn.machines.values import keys
 
 _CURRENT = frozenset({RevisionState.PENDING, RevisionState.ADMITTED})
 _UNCONSUMED = frozenset({ResultState.PUBLISHED, ResultState.READ})

@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from peerturn.machines import eligibility, keys, turns
-from peerturn.machines.eligibility import Facts
-from peerturn.machines.entry import Entry
 from peerturn.machines.errors import InvalidInput, NotFound, OperationConflict
-from peerturn.machines.limits import Limits
-from peerturn.machines.tables import ResultState, TurnState
+from peerturn.machines.lifecycle import eligibility, turns
+from peerturn.machines.lifecycle.eligibility import Facts
+from peerturn.machines.lifecycle.entry import Entry
+from peerturn.machines.lifecycle.tables import ResultState, TurnState
+from peerturn.machines.values import keys
+from peerturn.machines.values.limits import Limits
 
 
 class Basis(NamedTuple):

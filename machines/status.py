@@ -6,14 +6,20 @@ from itertools import product
 from attrs import frozen
 
 from peerturn.machines import progress
-from peerturn.machines.answer import Decision
-from peerturn.machines.eligibility import Facts
-from peerturn.machines.entry import Entry, Lane
-from peerturn.machines.limits import Limits
-from peerturn.machines.parties import Identity, RequesterRef, Unavailable
+from peerturn.machines.lifecycle.eligibility import Facts
+from peerturn.machines.lifecycle.entry import Entry, Lane
+from peerturn.machines.lifecycle.tables import (
+    Cause,
+    GrantState,
+    ResultState,
+    RevisionState,
+    TurnState,
+)
 from peerturn.machines.progress import Action, Blocker, Progress, Queue, Stage
 from peerturn.machines.records import Grant, Origin, RequestView
-from peerturn.machines.tables import Cause, GrantState, ResultState, RevisionState, TurnState
+from peerturn.machines.values.answer import Decision
+from peerturn.machines.values.limits import Limits
+from peerturn.machines.values.parties import Identity, RequesterRef, Unavailable
 
 UNFINISHED = (Lane.HELD, Lane.QUEUED, Lane.PENDING, Lane.OWED, Lane.FAILED, Lane.RETURNED)
 """In the order shown."""

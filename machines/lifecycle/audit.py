@@ -2,13 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from peerturn.machines import keys, turns
-from peerturn.machines.answer import Output
-from peerturn.machines.entry import Entry
 from peerturn.machines.errors import PeerturnError
-from peerturn.machines.machine import CREATE
-from peerturn.machines.records import Event
-from peerturn.machines.tables import (
+from peerturn.machines.lifecycle import turns
+from peerturn.machines.lifecycle.entry import Entry
+from peerturn.machines.lifecycle.machine import CREATE
+from peerturn.machines.lifecycle.tables import (
     GRANT,
     MACHINES,
     RESULT,
@@ -19,6 +17,9 @@ from peerturn.machines.tables import (
     RevisionState,
     TurnState,
 )
+from peerturn.machines.records import Event
+from peerturn.machines.values import keys
+from peerturn.machines.values.answer import Output
 
 
 def replay(events: Iterable[Event], stored: Mapping[str, str | None]) -> Iterator[str]:

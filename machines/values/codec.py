@@ -16,7 +16,7 @@ import cattrs
 from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, override
 
 from peerturn.machines.errors import InvalidInput
-from peerturn.machines.fields import Omissible, Rule, require_object
+from peerturn.machines.values.fields import Omissible, Rule, require_object
 
 Record = TypeVar("Record")
 

@@ -6,9 +6,9 @@ from typing import Annotated, Any, Self
 
 from attrs import frozen
 
-from peerturn.machines import codec
 from peerturn.machines.errors import InvalidInput, UnsupportedProfile
-from peerturn.machines.fields import (
+from peerturn.machines.values import codec
+from peerturn.machines.values.fields import (
     DIGEST,
     FLAG,
     GOAL_ID,

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from attrs import frozen
 
-from peerturn.machines.codec import checked
-from peerturn.machines.fields import Whole
+from peerturn.machines.values.codec import checked
+from peerturn.machines.values.fields import Whole
 
 
 @frozen(field_transformer=checked, slots=False)

@@ -9,11 +9,11 @@ from typing import Annotated, Any
 
 from attrs import frozen
 
-from peerturn.machines import codec
-from peerturn.machines.brief import Brief
-from peerturn.machines.codec import Nested, checked
 from peerturn.machines.errors import InvalidInput
-from peerturn.machines.fields import (
+from peerturn.machines.values import codec
+from peerturn.machines.values.brief import Brief
+from peerturn.machines.values.codec import Nested, checked
+from peerturn.machines.values.fields import (
     CURSOR,
     DIGEST,
     ID,
@@ -25,7 +25,7 @@ from peerturn.machines.fields import (
     Whole,
     require_object,
 )
-from peerturn.machines.parties import Recipient, RequesterRef
+from peerturn.machines.values.parties import Recipient, RequesterRef
 
 MAX_PARAMETERS_BYTES = 128_000
 SUPPLIED_KEYS = ("operation", "requester", "coordination_runtime_root")

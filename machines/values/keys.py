@@ -2,10 +2,10 @@
 
 from hashlib import sha256
 
-from peerturn.machines import codec
 from peerturn.machines.errors import InvalidInput
-from peerturn.machines.fields import KEY
-from peerturn.machines.parties import Recipient, RequesterRef
+from peerturn.machines.values import codec
+from peerturn.machines.values.fields import KEY
+from peerturn.machines.values.parties import Recipient, RequesterRef
 
 PEER_PREFIX = "peer-"
 FIRST_REASON = "Original request"

@@ -6,10 +6,10 @@ from typing import Annotated, Any, Self
 
 from attrs import field, frozen
 
-from peerturn.machines import codec
-from peerturn.machines.codec import Nested, checked
 from peerturn.machines.errors import InvalidInput, StoreError
-from peerturn.machines.fields import (
+from peerturn.machines.values import codec
+from peerturn.machines.values.codec import Nested, checked
+from peerturn.machines.values.fields import (
     DIGEST,
     ID,
     SENTENCES,

@@ -14,7 +14,7 @@ from typing import Any
 
 from attrs import frozen
 
-from peerturn.machines.machine import CREATE, StateMachine, Transition
+from peerturn.machines.lifecycle.machine import CREATE, StateMachine, Transition
 
 
 class GrantState(StrEnum):

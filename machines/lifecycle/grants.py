@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 
-from peerturn.machines import eligibility
 from peerturn.machines.errors import OperationConflict, SourceUnavailable
-from peerturn.machines.machine import Move
-from peerturn.machines.parties import RequesterRef, Unavailable
+from peerturn.machines.lifecycle import eligibility
+from peerturn.machines.lifecycle.machine import Move
+from peerturn.machines.lifecycle.tables import GRANT, GrantState
 from peerturn.machines.records import Candidate, Discovery, Grant, Source
-from peerturn.machines.tables import GRANT, GrantState
+from peerturn.machines.values.parties import RequesterRef, Unavailable
 
 
 def join_lifetime(goal_id: str, live: str | None, wanted: str | None, *, known: bool) -> None:

@@ -4,11 +4,11 @@ Each rule takes an entry and what is known, and makes the moves that follow. A r
 that has ended makes none: nothing late overwrites a final state.
 """
 
-from peerturn.machines.answer import Answer, Output
-from peerturn.machines.eligibility import Facts, Refusal, check
-from peerturn.machines.entry import Entry
 from peerturn.machines.errors import IllegalTransition, InvalidInput, OperationConflict
-from peerturn.machines.tables import TURN, Cause, TurnState
+from peerturn.machines.lifecycle.eligibility import Facts, Refusal, check
+from peerturn.machines.lifecycle.entry import Entry
+from peerturn.machines.lifecycle.tables import TURN, Cause, TurnState
+from peerturn.machines.values.answer import Answer, Output
 
 _HUMAN_TRIGGERS = ("complete", "interrupt", "fail")
 _DETAIL_BYTES = 4_000

@@ -6,9 +6,16 @@ from typing import Annotated, Any, NamedTuple
 
 from attrs import frozen
 
-from peerturn.machines import codec
 from peerturn.machines.errors import InvalidInput
-from peerturn.machines.fields import DIGEST, REVISION_NUMBER, SENTENCES, WHITESPACE, OneOf, Text
+from peerturn.machines.values import codec
+from peerturn.machines.values.fields import (
+    DIGEST,
+    REVISION_NUMBER,
+    SENTENCES,
+    WHITESPACE,
+    OneOf,
+    Text,
+)
 
 INSTRUCTIONS = """\
 A collaborating agent, which the owner of this conversation has allowed to ask, sends the request \

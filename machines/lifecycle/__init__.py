@@ -1,0 +1,1 @@
+"""The tables, and the rules that choose among their moves."""

@@ -1,0 +1,1 @@
+"""Values that are checked when they are made, and their strict JSON."""
