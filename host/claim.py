@@ -12,8 +12,8 @@ from peerturn.machines.records import Turn
 from peerturn.machines.values import answer
 from peerturn.machines.values.fields import wrong_type
 from peerturn.machines.values.parties import Identity
-from peerturn.persistence.conversations import decode_identity
 from peerturn.persistence.store import Store
+from peerturn.persistence.tables.conversations import decode_identity
 
 
 class Claim:

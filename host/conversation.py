@@ -11,8 +11,8 @@ from peerturn.machines.records import Grant, RequestView, Source, TranscriptEntr
 from peerturn.machines.values import keys
 from peerturn.machines.values.fields import FLAG, HUMAN_INPUT, ID, KEY, PAGE_SIZE, SECONDS
 from peerturn.machines.values.parties import Identity, Recipient, Unavailable, require_identity
-from peerturn.persistence.conversations import ConversationRow
 from peerturn.persistence.store import Store
+from peerturn.persistence.tables.conversations import ConversationRow
 from peerturn.waiting import Wait
 
 

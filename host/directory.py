@@ -6,8 +6,8 @@ from peerturn import lookups
 from peerturn.machines.lifecycle import grants, requests
 from peerturn.machines.values import parties
 from peerturn.machines.values.parties import Identity, RequesterRef, Unavailable
-from peerturn.persistence.conversations import ConversationRow
 from peerturn.persistence.store import Store
+from peerturn.persistence.tables.conversations import ConversationRow
 
 
 def record(

@@ -5,8 +5,8 @@ from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.records import Source
 from peerturn.machines.values import keys
 from peerturn.machines.values.fields import DIGEST, ID, KEY
-from peerturn.persistence.conversations import ConversationRow
 from peerturn.persistence.store import Store
+from peerturn.persistence.tables.conversations import ConversationRow
 
 
 def conversation(store: Store, session_id: str) -> ConversationRow:

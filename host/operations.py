@@ -12,7 +12,7 @@ from peerturn.machines.values import keys
 from peerturn.machines.values.brief import Brief
 from peerturn.machines.values.parties import Recipient
 from peerturn.persistence.store import Store
-from peerturn.persistence.texts import Input
+from peerturn.persistence.tables.texts import Input
 
 
 def request(

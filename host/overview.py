@@ -22,9 +22,9 @@ from peerturn.machines.status import (
     StatusItem,
 )
 from peerturn.machines.values.parties import Unavailable
-from peerturn.persistence import overview as queries
-from peerturn.persistence.conversations import ConversationRow
 from peerturn.persistence.store import Store
+from peerturn.persistence.tables import status as queries
+from peerturn.persistence.tables.conversations import ConversationRow
 
 _CONVERSATIONS = 5
 # A page's conversations share these.

@@ -8,8 +8,8 @@ from peerturn.machines.errors import InvalidInput, NotFound
 from peerturn.machines.lifecycle.entry import Lane
 from peerturn.machines.values.fields import OneOf, Pattern
 from peerturn.machines.values.keys import PEER_PREFIX
-from peerturn.persistence import prefixes
 from peerturn.persistence.store import Store
+from peerturn.persistence.tables import prefixes
 
 Kind = Literal["request", "turn", "session", "source", "goal"]
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.records import Pruning
-from peerturn.persistence.connection import Row
+from peerturn.persistence.sqlite.connection import Row
 from peerturn.persistence.store import Store
 
 _PAGE = 200

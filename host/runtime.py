@@ -54,7 +54,7 @@ from peerturn.machines.values.fields import (
 )
 from peerturn.machines.values.limits import Limits
 from peerturn.machines.values.parties import PROFILE, Identity
-from peerturn.persistence.hooks import AfterCommit, BeforeCommit
+from peerturn.persistence.sqlite.hooks import AfterCommit, BeforeCommit
 from peerturn.persistence.store import Store
 from peerturn.requester import Requester
 from peerturn.waiting import Wait

@@ -14,10 +14,10 @@ from peerturn.machines.lifecycle import audit
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.records import Problem
 from peerturn.machines.values import keys
-from peerturn.persistence.connection import Row
-from peerturn.persistence.inspection import Inspection
-from peerturn.persistence.journal import grant_id
+from peerturn.persistence.sqlite.connection import Row
 from peerturn.persistence.store import Store
+from peerturn.persistence.tables.journal import grant_id
+from peerturn.persistence.tables.verify import Inspection
 
 MOST_PROBLEMS = 1_000
 _PAGE = 200

@@ -4,20 +4,21 @@ from collections import deque
 from collections.abc import Callable
 
 from peerturn.machines.errors import StoreError
-from peerturn.persistence import forks, schema
-from peerturn.persistence.connection import Connection
-from peerturn.persistence.conversations import Conversations
-from peerturn.persistence.entries import Entries
-from peerturn.persistence.grants import Grants
-from peerturn.persistence.holders import Holders
-from peerturn.persistence.hooks import Hooks
-from peerturn.persistence.journal import Journal
-from peerturn.persistence.requesters import Requesters
-from peerturn.persistence.settings import Settings
-from peerturn.persistence.sources import Sources
-from peerturn.persistence.texts import Texts
-from peerturn.persistence.transactions import Gate, Reading, Writing
-from peerturn.persistence.upkeep import Upkeep
+from peerturn.persistence import schema
+from peerturn.persistence.sqlite import forks
+from peerturn.persistence.sqlite.connection import Connection
+from peerturn.persistence.sqlite.holders import Holders
+from peerturn.persistence.sqlite.hooks import Hooks
+from peerturn.persistence.sqlite.transactions import Gate, Reading, Writing
+from peerturn.persistence.tables.conversations import Conversations
+from peerturn.persistence.tables.entries import Entries
+from peerturn.persistence.tables.grants import Grants
+from peerturn.persistence.tables.journal import Journal
+from peerturn.persistence.tables.prune import Upkeep
+from peerturn.persistence.tables.requesters import Requesters
+from peerturn.persistence.tables.settings import Settings
+from peerturn.persistence.tables.sources import Sources
+from peerturn.persistence.tables.texts import Texts
 
 _WAL_BYTES = 8_192_000  # Twice SQLite's default: the same few pages are copied back half as often.
 

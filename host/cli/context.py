@@ -7,7 +7,7 @@ from typing import Literal
 from attrs import frozen
 
 from peerturn.machines.errors import InvalidInput, StoreError
-from peerturn.persistence.connection import MEMORY
+from peerturn.persistence.sqlite.connection import MEMORY
 from peerturn.runtime import Runtime
 
 

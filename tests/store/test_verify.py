@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from peerturn import Runtime, StoreError, UsageError, testing
-from peerturn.persistence.inspection import Inspection
+from peerturn.persistence.tables.verify import Inspection
 from support import stored
 from support.processes import SOAK
 

@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from peerturn import Limits, QueueFull, Runtime, Worker, testing
-from peerturn.persistence.connection import Connection
+from peerturn.persistence.sqlite.connection import Connection
 from support import processes, stored
 from support.witness import WitnessedModel
 

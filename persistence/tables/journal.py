@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from peerturn.machines.lifecycle.machine import Move
 from peerturn.machines.records import Event
 from peerturn.machines.values import keys
-from peerturn.persistence.connection import Connection, Row, damaged
+from peerturn.persistence.sqlite.connection import Connection, Row, damaged
 
 _APPEND = """
 INSERT INTO peerturn_journal (subject, previous, at, machine, trigger, source, dest, cause)

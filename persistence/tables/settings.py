@@ -9,7 +9,7 @@ from attrs import astuple
 
 from peerturn.machines.errors import InvalidInput
 from peerturn.machines.values.limits import Limits
-from peerturn.persistence.connection import Connection, Row, damaged
+from peerturn.persistence.sqlite.connection import Connection, Row, damaged
 
 _limits = lru_cache(maxsize=8)(Limits)
 

@@ -2,8 +2,8 @@
 
 from peerturn.machines.records import Source
 from peerturn.machines.values.parties import RequesterRef
-from peerturn.persistence.connection import Connection, Row, damaged
-from peerturn.persistence.requesters import REQUESTER_COLUMNS
+from peerturn.persistence.sqlite.connection import Connection, Row, damaged
+from peerturn.persistence.tables.requesters import REQUESTER_COLUMNS
 
 SOURCE_JOINS = """
 CROSS JOIN peerturn_requesters r ON r.id = s.requester

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from peerturn.machines.errors import StoreError
-from peerturn.persistence.connection import MEMORY, Connection
+from peerturn.persistence.sqlite.connection import MEMORY, Connection
 
 if TYPE_CHECKING:
     from sqlite_utils import Database

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from peerturn.machines.lifecycle.tables import can_be_vetoed
 from peerturn.machines.records import Event
-from peerturn.persistence.connection import Connection
+from peerturn.persistence.sqlite.connection import Connection
 
 if TYPE_CHECKING:
     from sqlite_utils import Database

@@ -1,6 +1,6 @@
 """Finding ids by how they start. Each query reads one short range of an index."""
 
-from peerturn.persistence.connection import Connection
+from peerturn.persistence.sqlite.connection import Connection
 
 # ?1 is the prefix, and ?2 sorts just after every id that starts with it.
 _NAMES = "SELECT DISTINCT {1} FROM {0} WHERE {1} >= ?1 AND {1} < ?2"

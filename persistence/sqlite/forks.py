@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from peerturn.machines.errors import UsageError
-from peerturn.persistence.connection import creating
+from peerturn.persistence.sqlite.connection import creating
 
 if TYPE_CHECKING:
     from peerturn.persistence.store import Store

@@ -8,9 +8,9 @@ from contextvars import ContextVar
 
 from peerturn.machines.errors import UsageError
 from peerturn.machines.records import Event
-from peerturn.persistence.connection import Connection
-from peerturn.persistence.hooks import Hooks
-from peerturn.persistence.journal import Journal
+from peerturn.persistence.sqlite.connection import Connection
+from peerturn.persistence.sqlite.hooks import Hooks
+from peerturn.persistence.tables.journal import Journal
 
 _entered: ContextVar[tuple[object, ...]] = ContextVar("peerturn_transactions", default=())
 

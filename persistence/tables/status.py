@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from peerturn.machines.lifecycle.entry import Entry, Lane
 from peerturn.machines.lifecycle.tables import GrantState
-from peerturn.persistence.connection import Connection
-from peerturn.persistence.entries import PLACE
-from peerturn.persistence.requesters import REQUESTER_TABLES
+from peerturn.persistence.sqlite.connection import Connection
+from peerturn.persistence.tables.entries import PLACE
+from peerturn.persistence.tables.requesters import REQUESTER_TABLES
 
 _LANES = "peerturn_entries INDEXED BY peerturn_lanes"
 _STATES = "json_array(revision_state, turn_state, result_state)"

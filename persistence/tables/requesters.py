@@ -3,7 +3,7 @@
 import secrets
 
 from peerturn.machines.values.parties import RequesterRef
-from peerturn.persistence.connection import Connection, damaged
+from peerturn.persistence.sqlite.connection import Connection, damaged
 
 REQUESTER_COLUMNS = "l.goal_id, l.goal_instance_id, r.agent_id"
 REQUESTER_TABLES = "peerturn_requesters r JOIN peerturn_lifetimes l ON l.id = r.lifetime"

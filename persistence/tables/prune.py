@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from peerturn.machines.lifecycle.entry import Entry
-from peerturn.persistence.connection import Connection, Row
-from peerturn.persistence.journal import CHAIN
+from peerturn.persistence.sqlite.connection import Connection, Row
+from peerturn.persistence.tables.journal import CHAIN
 
 _DEPENDENTS = ("peerturn_inputs", "peerturn_outputs", "peerturn_cancellations")
 

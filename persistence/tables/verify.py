@@ -5,7 +5,7 @@ from contextlib import closing
 from functools import cache
 
 from peerturn.persistence import schema
-from peerturn.persistence.connection import MEMORY, Connection, Row, damaged
+from peerturn.persistence.sqlite.connection import MEMORY, Connection, Row, damaged
 
 # The migrations' own table is left out, since sqlite-utils decides its shape.
 _DEFINITIONS = """

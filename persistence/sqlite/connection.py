@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from peerturn.machines.errors import Busy, PeerturnError, StoreError, UsageError
-from peerturn.persistence.recall import Recall
+from peerturn.persistence.sqlite.recall import Recall
 
 if TYPE_CHECKING:
     import sqlite_utils

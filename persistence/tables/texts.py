@@ -6,8 +6,8 @@ from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.records import Cancellation
 from peerturn.machines.values.answer import Conclusion, Output
 from peerturn.machines.values.parties import Recipient
-from peerturn.persistence.connection import Connection, damaged
-from peerturn.persistence.conversations import decode_recipient
+from peerturn.persistence.sqlite.connection import Connection, damaged
+from peerturn.persistence.tables.conversations import decode_recipient
 
 _OF_RESULT = """
 SELECT o.text, i.brief, s.parent_request_id, a.binding_id, a.session_id, a.identity_sha256

@@ -14,8 +14,8 @@ from peerturn.machines.lifecycle.entry import Entry, Lane
 from peerturn.machines.lifecycle.machine import CREATE
 from peerturn.machines.lifecycle.tables import RESULT, Cause, ResultState, RevisionState, TurnState
 from peerturn.machines.values import keys
-from peerturn.persistence.connection import Connection, Row, damaged
-from peerturn.persistence.journal import Journal
+from peerturn.persistence.sqlite.connection import Connection, Row, damaged
+from peerturn.persistence.tables.journal import Journal
 
 # In the order of `Entry`'s fields.
 _CHANGING = (

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from peerturn.machines.errors import InvalidInput
 from peerturn.machines.values import codec
 from peerturn.machines.values.parties import Identity, Recipient, Unavailable
-from peerturn.persistence.connection import Connection, Row, damaged
+from peerturn.persistence.sqlite.connection import Connection, Row, damaged
 
 _SELECT = """
 SELECT c.session_id, c.title, c.identity, c.connected, c.unavailable, c.address,

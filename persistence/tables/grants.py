@@ -9,10 +9,10 @@ from peerturn.machines.lifecycle.machine import Move
 from peerturn.machines.lifecycle.tables import GrantState
 from peerturn.machines.records import Grant
 from peerturn.machines.values.parties import Recipient, RequesterRef, Unavailable
-from peerturn.persistence.connection import Connection, Row, damaged
-from peerturn.persistence.journal import Journal, grant_id
-from peerturn.persistence.requesters import REQUESTER_COLUMNS
-from peerturn.persistence.sources import SOURCE_JOINS
+from peerturn.persistence.sqlite.connection import Connection, Row, damaged
+from peerturn.persistence.tables.journal import Journal, grant_id
+from peerturn.persistence.tables.requesters import REQUESTER_COLUMNS
+from peerturn.persistence.tables.sources import SOURCE_JOINS
 
 _SELECT = f"""
 SELECT g.id, g.state, s.parent_request_id, s.purpose, c.address = g.address,

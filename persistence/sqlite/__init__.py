@@ -1,0 +1,1 @@
+"""Using SQLite safely: the connection, its transactions and its locks."""
