@@ -6,8 +6,8 @@ from pathlib import Path
 from attrs import evolve
 
 from peerturn.machines import COUPLINGS, MACHINES, TURN, Facts, GrantState, Unavailable, check
-from peerturn.render.diagram_table import couplings, markdown
 from peerturn.render.diagrams import NAMES, SUFFIXES, diagram
+from peerturn.render.diagrams.table import couplings, markdown
 
 FOLDER = Path(__file__).resolve().parent
 PAGE = FOLDER.parent / "docs" / "machines.md"

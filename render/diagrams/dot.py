@@ -7,7 +7,7 @@ from itertools import groupby
 from textwrap import indent, wrap
 
 from peerturn.machines.errors import UsageError
-from peerturn.render.diagram_graph import TAKEN, Chart, Edge, Graph, Influence, Node
+from peerturn.render.diagrams.graph import TAKEN, Chart, Edge, Graph, Influence, Node
 
 _INK, _MUTED, _HELD = "#1f2328", "#59636e", "#fff8c5"
 _PATH, _VISITED, _COUPLING = "#0969da", "#ddf4ff", "#8250df"

@@ -6,7 +6,7 @@ from itertools import groupby
 from attrs import astuple
 
 from peerturn.machines.lifecycle.tables import Coupling
-from peerturn.render.diagram_graph import Chart, Graph
+from peerturn.render.diagrams.graph import Chart, Graph
 
 
 def table(graph: Graph) -> str:

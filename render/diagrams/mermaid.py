@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from textwrap import indent, wrap
 
-from peerturn.render.diagram_graph import Chart, Edge, Graph, Influence, Node
+from peerturn.render.diagrams.graph import Chart, Edge, Graph, Influence, Node
 
 _STYLES = {
     "held": "fill:#fff8c5,color:#1f2328",

@@ -8,10 +8,10 @@ from peerturn.machines.lifecycle.machine import StateMachine
 from peerturn.machines.lifecycle.tables import MACHINES
 from peerturn.machines.records import Event
 from peerturn.machines.values.fields import OneOf
-from peerturn.render.diagram_dot import dot, picture
-from peerturn.render.diagram_graph import graph
-from peerturn.render.diagram_mermaid import mermaid
-from peerturn.render.diagram_table import table
+from peerturn.render.diagrams.dot import dot, picture
+from peerturn.render.diagrams.graph import graph
+from peerturn.render.diagrams.mermaid import mermaid
+from peerturn.render.diagrams.table import table
 
 TextFormat = Literal["mermaid", "dot", "svg", "table"]
 Format = Literal[TextFormat, "png"]
