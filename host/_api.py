@@ -1,8 +1,9 @@
 """The public names of `peerturn`."""
 
-from peerturn.claim import Claim
-from peerturn.conversation import Conversation
-from peerturn.executor import AsyncExecutor, Executor, Occupied
+from peerturn.handles.claim import Claim
+from peerturn.handles.conversation import Conversation
+from peerturn.handles.requester import Requester
+from peerturn.handles.runtime import Runtime
 from peerturn.machines.errors import (
     Busy,
     GrantRequired,
@@ -56,9 +57,8 @@ from peerturn.machines.values.answer import Answer, Decision
 from peerturn.machines.values.brief import Brief, Delegation, InputRef
 from peerturn.machines.values.limits import Limits
 from peerturn.machines.values.parties import Identity, Recipient, RequesterRef, Unavailable
-from peerturn.requester import Requester
-from peerturn.runtime import Runtime
-from peerturn.worker import AsyncWorker, Worker
+from peerturn.worker.executor import AsyncExecutor, Executor, Occupied
+from peerturn.worker.workers import AsyncWorker, Worker
 
 __all__ = [
     "Action",

@@ -9,14 +9,14 @@ from typing import Any
 
 from attrs import evolve, frozen
 
-from peerturn.claim import Claim
-from peerturn.conversation import Conversation
-from peerturn.executor import Executor
+from peerturn.handles.claim import Claim
+from peerturn.handles.conversation import Conversation
+from peerturn.handles.requester import Requester
+from peerturn.handles.runtime import Runtime
 from peerturn.machines.records import Receipt, Turn
 from peerturn.machines.values.brief import Brief
 from peerturn.machines.values.parties import Identity, Recipient
-from peerturn.requester import Requester
-from peerturn.runtime import Runtime
+from peerturn.worker.executor import Executor
 
 __all__ = ["HANG", "Scene", "ScriptedExecutor", "answer", "brief", "identity", "scene"]
 

@@ -15,7 +15,7 @@ from openai_codex import AsyncCodex, Codex, CodexConfig, Sandbox
 
 from peerturn import Runtime, Worker, testing
 from peerturn.executors.codex import CodexExecutor
-from peerturn.executors.codex_thread import NativeThread, ThreadBusy, finish
+from peerturn.executors.codex.thread import NativeThread, ThreadBusy, finish
 from support.codex_home import CodexHome, ask, require_only_loopback, say
 from support.model_server import ModelServer, Pause, answer, call, message
 from support.patience import until

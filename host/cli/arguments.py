@@ -8,7 +8,7 @@ import click
 
 from peerturn.cli.context import Options
 from peerturn.machines.errors import PeerturnError
-from peerturn.prefixes import Kind
+from peerturn.reads.prefixes import Kind
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -6,9 +6,9 @@ from typing import Literal
 
 from attrs import frozen
 
+from peerturn.handles.runtime import Runtime
 from peerturn.machines.errors import InvalidInput, StoreError
 from peerturn.persistence.sqlite.connection import MEMORY
-from peerturn.runtime import Runtime
 
 
 @frozen(eq=False, repr=False)

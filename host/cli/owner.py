@@ -10,6 +10,7 @@ from peerturn import render
 from peerturn.cli.arguments import id_argument, page_option, yes_option
 from peerturn.cli.context import Options
 from peerturn.cli.screen import Screen, done, warning, with_screen
+from peerturn.handles.runtime import Runtime
 from peerturn.machines.errors import InvalidInput
 from peerturn.machines.lifecycle import grants as rules
 from peerturn.machines.lifecycle.tables import TURN, TurnState
@@ -18,7 +19,6 @@ from peerturn.machines.records import Turn
 from peerturn.machines.values.fields import HUMAN_INPUT
 from peerturn.render.advice import Command
 from peerturn.render.words import short_turn
-from peerturn.runtime import Runtime
 
 Item = TypeVar("Item")
 

@@ -9,12 +9,12 @@ from attrs import evolve
 from peerturn.cli.arguments import id_argument, yes_option
 from peerturn.cli.context import Options
 from peerturn.cli.screen import Screen, done, with_screen
+from peerturn.handles.runtime import Runtime
 from peerturn.machines.errors import InvalidInput
 from peerturn.machines.values.fields import GOAL_ID, ID, SENTENCES, TITLE
 from peerturn.machines.values.parties import NAME, Identity
 from peerturn.render.layout import View
 from peerturn.render.status import conversation_heading
-from peerturn.runtime import Runtime
 
 
 @click.command()

@@ -10,14 +10,14 @@ from importlib.util import find_spec
 import click
 
 from peerturn.cli.context import Options
-from peerturn.executor import Executor
 from peerturn.executors.command import CommandExecutor
+from peerturn.handles.runtime import Runtime
 from peerturn.machines.errors import InvalidInput
 from peerturn.machines.lifecycle.tables import TURN
 from peerturn.machines.records import Event
 from peerturn.render.text import harmless
-from peerturn.runtime import Runtime
-from peerturn.worker import Worker
+from peerturn.worker.executor import Executor
+from peerturn.worker.workers import Worker
 
 logger = logging.getLogger("peerturn")
 

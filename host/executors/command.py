@@ -11,12 +11,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO
 
-from peerturn.claim import Claim
-from peerturn.executor import Executor
 from peerturn.executors.process_group import process_group
+from peerturn.handles.claim import Claim
 from peerturn.machines.errors import InvalidInput
 from peerturn.machines.values.fields import SECONDS, Whole, wrong_type
-from peerturn.waiting import POLL_SECONDS
+from peerturn.reads.wait import POLL_SECONDS
+from peerturn.worker.executor import Executor
 
 __all__ = ["CommandExecutor", "CommandFailed"]
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from peerturn.handles.requester import Requester
 from peerturn.machines.errors import PeerturnError
-from peerturn.requester import Requester
 from peerturn.transports import parameters, replies
 from peerturn.transports.parameters import (
     Agenda,

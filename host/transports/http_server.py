@@ -13,9 +13,9 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from peerturn.handles.runtime import Runtime
 from peerturn.machines import errors
 from peerturn.machines.errors import InvalidInput, PeerturnError
-from peerturn.runtime import Runtime
 from peerturn.transports import http_protocol, loopback, replies
 from peerturn.transports.dispatcher import dispatch
 from peerturn.transports.http_protocol import (

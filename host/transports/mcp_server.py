@@ -8,9 +8,9 @@ from mcp import types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
+from peerturn.handles.requester import Requester
+from peerturn.handles.runtime import Runtime
 from peerturn.machines.values import codec
-from peerturn.requester import Requester
-from peerturn.runtime import Runtime
 from peerturn.transports import mcp_tools
 
 __all__ = ["mcp_server", "serve_stdio"]

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 from attrs import fields, frozen
 
+from peerturn.handles.requester import Requester
 from peerturn.machines.errors import InvalidInput, PeerturnError
 from peerturn.machines.values import codec
 from peerturn.machines.values.fields import Omissible, OneOf, Text
-from peerturn.requester import Requester
 from peerturn.transports import parameters, replies
 from peerturn.transports.dispatcher import call, dispatch
 from peerturn.transports.parameters import CONVERSATION_OPERATIONS, AnyOf

@@ -207,7 +207,7 @@ def test_a_value_of_the_wrong_type_in_any_column_is_named(sound, path):
 
 
 def test_every_page_of_a_long_history_is_checked(runtime, scene, path, monkeypatch):
-    monkeypatch.setattr("peerturn.verifying._JOURNAL_PAGE", 100)
+    monkeypatch.setattr("peerturn.upkeep.verify._JOURNAL_PAGE", 100)
     with runtime.transaction():
         keys = [scene.say().key for _ in range(450)]
     assert runtime.verify() == []

@@ -12,7 +12,7 @@ import pytest
 
 from peerturn import AsyncExecutor, AsyncWorker, Runtime, UsageError, Worker, testing
 from peerturn.testing import HANG, ScriptedExecutor, answer
-from peerturn.working.calls import ThreadCalls
+from peerturn.worker.calls import ThreadCalls
 from support.patience import until
 
 

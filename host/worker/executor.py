@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 
-from peerturn.claim import Claim
+from peerturn.handles.claim import Claim
 from peerturn.machines.values.parties import Identity
 
 

@@ -9,14 +9,14 @@ from collections.abc import Callable, Generator
 from functools import partial
 from typing import Any, NamedTuple
 
-from peerturn import directory, execution
-from peerturn.claim import Claim
-from peerturn.executor import Occupied
+from peerturn.handles.claim import Claim
 from peerturn.machines.lifecycle.tables import TURN, Cause
 from peerturn.machines.records import Turn
 from peerturn.machines.values.fields import wrong_type
 from peerturn.machines.values.parties import Identity, require_identity
 from peerturn.persistence.store import Store
+from peerturn.worker.executor import Occupied
+from peerturn.writes import parties, turns
 
 logger = logging.getLogger("peerturn")
 
@@ -49,7 +49,7 @@ def serve(
     if isinstance(failure, Occupied):
         return None
 
-    def start() -> execution.Started | None:
+    def start() -> turns.Started | None:
         _record(store, session_id, identity)
         # The conversation may have changed hands since it was offered.
         if not may_start() or not store.conversations.uses(session_id, executor):
@@ -64,7 +64,7 @@ def serve(
     try:
         text, failure = yield from _run(Claim(store, started))
         if text is not None:
-            save = partial(execution.save_output, store, key, text, may_complete=True)
+            save = partial(turns.save_output, store, key, text, may_complete=True)
             saved: Turn = yield Write(save, last=not started.entry.is_peer)
             if saved.state in TURN.final:
                 return saved
@@ -72,20 +72,20 @@ def serve(
 
         def end() -> Turn:
             if failure is not None:
-                return execution.fail(store, key, Cause.EXECUTOR_ERROR, execution.describe(failure))
+                return turns.fail(store, key, Cause.EXECUTOR_ERROR, turns.describe(failure))
             _record(store, session_id, identity)
-            return execution.settle(store, key, Cause.EXECUTOR_ERROR, "")
+            return turns.settle(store, key, Cause.EXECUTOR_ERROR, "")
 
         turn: Turn = yield Write(end, last=True)
     except Exception as error:
-        execution.leave(store, key, execution.describe(failure or error), text)
+        turns.leave(store, key, turns.describe(failure or error), text)
         raise
     return turn
 
 
-def _start(store: Store, session_id: str, *, humans_only: bool) -> execution.Started | None:
+def _start(store: Store, session_id: str, *, humans_only: bool) -> turns.Started | None:
     try:
-        return execution.start_next(store, session_id, humans_only=humans_only)
+        return turns.start_next(store, session_id, humans_only=humans_only)
     except Exception:
         # A peer Turn that a hook vetoes must not hold up a person either.
         if humans_only or not (started := _start(store, session_id, humans_only=True)):
@@ -98,7 +98,7 @@ def _observe(session_id: str) -> Generator[Step, Any, tuple[Identity | None, Exc
         identity = yield Observe(session_id)
         return (None if identity is None else require_identity(identity)), None
     except Exception as error:
-        logger.warning("%s cannot be observed. %s", session_id, execution.describe(error))
+        logger.warning("%s cannot be observed. %s", session_id, turns.describe(error))
         return None, error
 
 
@@ -116,4 +116,4 @@ def _run(claim: Claim) -> Generator[Step, Any, tuple[str | None, Exception | Non
 def _record(store: Store, session_id: str, identity: Identity | None) -> None:
     if identity is not None:
         with store.writing:
-            directory.observe(store, session_id, identity)
+            parties.observe(store, session_id, identity)

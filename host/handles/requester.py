@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from peerturn import directory, lookups, operations, views
 from peerturn.machines import progress
 from peerturn.machines.errors import QueueFull
 from peerturn.machines.lifecycle import grants, requests
@@ -24,7 +23,10 @@ from peerturn.machines.values.fields import (
 )
 from peerturn.machines.values.parties import Recipient, RequesterRef
 from peerturn.persistence.store import Store
-from peerturn.waiting import Wait
+from peerturn.reads import find, records
+from peerturn.reads.wait import Wait
+from peerturn.writes import parties
+from peerturn.writes import requests as operations
 
 
 class Requester:
@@ -49,16 +51,16 @@ class Requester:
             grants.open_source(existing, self.ref, purpose, goal_live=live)
             if existing is None:
                 store.sources.add(parent_request_id, self._id, purpose, now)
-            return lookups.source(store, parent_request_id)[1]
+            return find.source(store, parent_request_id)[1]
 
     def close_source(self, parent_request_id: str) -> Source:
         """Closes a source for good. Its grants lapse; its results can still be read."""
         store = self._store
         with store.writing as now:
-            source_id, source = lookups.source(store, parent_request_id)
+            source_id, source = find.source(store, parent_request_id)
             grants.require_own(source, self.ref)
-            directory.close_source(store, self._id, source_id, now)
-            return lookups.source(store, parent_request_id)[1]
+            parties.close_source(store, self._id, source_id, now)
+            return find.source(store, parent_request_id)[1]
 
     def sources(self) -> list[Source]:
         """Its open sources, oldest first."""
@@ -73,7 +75,7 @@ class Requester:
             grants.require_own_open(source, self.ref)
             assert source_id is not None
             given = store.grants.of_source(source_id).values()
-            known = (lookups.conversation(store, grant.recipient.session_id) for grant in given)
+            known = (find.conversation(store, grant.recipient.session_id) for grant in given)
             return grants.discover(
                 (grant, each.title, each.unavailable)
                 for grant, each in zip(given, known, strict=True)
@@ -111,7 +113,7 @@ class Requester:
         brief = Brief.from_json(brief)
         store = self._store
         with store.writing as now:
-            entries = lookups.request(store, request_id, self._id)
+            entries = find.request(store, request_id, self._id)
             receipt = operations.revise(store, entries, operation_id, basis, brief, reason, now)
         return _admitted(receipt)
 
@@ -127,13 +129,13 @@ class Requester:
         """Ends the request and stops its unfinished Turns. Published results stay."""
         basis, reason = _control(operation_id, expected_revision, expected_digest, reason)
         with self._store.writing as now:
-            entries = lookups.request(self._store, request_id, self._id)
+            entries = find.request(self._store, request_id, self._id)
             return operations.cancel(self._store, entries, operation_id, basis, reason, now)
 
     def inspect(self, request_id: str) -> RequestView:
         """The request as it stands, without any Turn's raw output. It marks nothing."""
         with self._store.reading:
-            return views.request(self._store, self._routed(request_id), outputs=False)
+            return records.request(self._store, self._routed(request_id), outputs=False)
 
     def wait(self, request_id: str, *, timeout: float | None) -> RequestView:
         """Waits until the current revision has a result, or is failed, cancelled or pending."""
@@ -153,7 +155,7 @@ class Requester:
             for entry in entries:
                 requests.read(entry)
                 store.entries.save(entry, now)
-            return [views.result(store, entry) for entry in entries]
+            return [records.result(store, entry) for entry in entries]
 
     def has_results(self, *, request_id: str | None = None, after: str | None = None) -> bool:
         """Whether `read` would return anything. It marks nothing."""
@@ -165,10 +167,10 @@ class Requester:
         ID.check("result_key", result_key)
         store = self._store
         with store.writing as now:
-            entries = lookups.request(store, request_id, self._id)
+            entries = find.request(store, request_id, self._id)
             entry = requests.consume(entries, result_key)
             store.entries.save(entry, now)
-            return views.result(store, entry, entries[-1])
+            return records.result(store, entry, entries[-1])
 
     def agenda(self, *, limit: int = 20) -> Agenda:
         """What is outstanding, results first. It starts, resends and marks nothing."""
@@ -179,9 +181,9 @@ class Requester:
             entries += store.entries.awaited(self._id, limit - len(entries))
             misrouted = [entry for entry in store.entries.misrouted(self._id) if entry.outstanding]
             total = store.entries.count_outstanding(self._id)
-            queues = views.Queues(store)
+            queues = records.Queues(store)
             return Agenda(
-                items=tuple(views.agenda_item(store, entry, queues) for entry in entries),
+                items=tuple(records.agenda_item(store, entry, queues) for entry in entries),
                 omitted_count=total - len(misrouted) - len(entries),
                 scan_complete=not misrouted,
                 unavailable_count=len({entry.request_id for entry in misrouted}),
@@ -191,7 +193,7 @@ class Requester:
         return f"<Requester {self.agent_id} of {self.goal_id}>"
 
     def _routed(self, request_id: str) -> list[Entry]:
-        entries = lookups.request(self._store, request_id, self._id)
+        entries = find.request(self._store, request_id, self._id)
         requests.require_route(entries[-1])
         return entries
 

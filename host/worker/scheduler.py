@@ -13,17 +13,18 @@ from typing import Any
 
 from attrs import define
 
-from peerturn import execution, recovering
-from peerturn.claim import Claim
+from peerturn.handles.claim import Claim
 from peerturn.machines.errors import Busy, PeerturnError, StoreError, UsageError
 from peerturn.persistence.store import Store
-from peerturn.waiting import POLL_SECONDS, RECHECK_SECONDS
-from peerturn.working.calls import Calls
-from peerturn.working.drains import Drains
-from peerturn.working.job import Observe, Run, Script, Step, Write, serve
-from peerturn.working.policy import Policy
-from peerturn.working.rota import Rota
-from peerturn.working.supervision import Supervision
+from peerturn.reads.wait import POLL_SECONDS, RECHECK_SECONDS
+from peerturn.upkeep import recover
+from peerturn.worker.calls import Calls
+from peerturn.worker.drains import Drains
+from peerturn.worker.job import Observe, Run, Script, Step, Write, serve
+from peerturn.worker.policy import Policy
+from peerturn.worker.rota import Rota
+from peerturn.worker.supervision import Supervision
+from peerturn.writes import turns
 
 logger = logging.getLogger("peerturn")
 
@@ -85,7 +86,7 @@ class Scheduler:
                     self._report(error)
                     self._answer_drains()
                     time.sleep(RECHECK_SECONDS)
-            execution.retry_unsettled(self._store)
+            turns.retry_unsettled(self._store)
         except BaseException as error:
             logger.exception("The worker has stopped")
             self._leave_jobs()
@@ -130,7 +131,7 @@ class Scheduler:
         if not self._drains.begun:
             self._rota.wake()
         version = self._store.version()
-        errors = recovering.recover(self._store, owed=version != self._recovered_at).errors
+        errors = recover.recover(self._store, owed=version != self._recovered_at).errors
         for error in set(errors) - self._unrecovered:
             logger.warning("A Turn could not be recovered. %s", error)
         self._unrecovered.update(errors)
@@ -256,7 +257,7 @@ class Scheduler:
                 while True:
                     job.script.throw(InterruptedError("The worker has stopped."))
         with suppress(BaseException):  # What stopped the worker may stop this too.
-            execution.retry_unsettled(self._store)
+            turns.retry_unsettled(self._store)
 
     def _may_start(self) -> bool:
         return self._interrupt_at == math.inf

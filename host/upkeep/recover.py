@@ -4,11 +4,12 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from peerturn import execution, lookups, views
 from peerturn.machines.lifecycle import turns
 from peerturn.machines.lifecycle.entry import Entry, Lane
 from peerturn.machines.records import Recovery, Result, Turn
 from peerturn.persistence.store import Store
+from peerturn.reads import find, records
+from peerturn.writes import turns as execution
 
 logger = logging.getLogger("peerturn")
 
@@ -48,8 +49,8 @@ class _Sweep:
         for entry in self.lost():
             with self._isolated(entry.key):
                 self.settled.append(execution.settle_lost(store, entry))
-                if (after := lookups.held_once(store, entry.key)).result_state:
-                    self.published.append(views.result(store, after))
+                if (after := find.held_once(store, entry.key)).result_state:
+                    self.published.append(records.result(store, after))
 
     def publish_owed(self) -> None:
         store = self._store
@@ -58,14 +59,14 @@ class _Sweep:
                 with store.writing as now:
                     turns.recover(entry, store.grants.facts(entry), now)
                     store.entries.save(entry, now)
-                    result = views.result(store, entry)
+                    result = records.result(store, entry)
                 self.published.append(result)
 
     def _select(self, lane: Lane, wanted: Callable[[Entry], bool]) -> list[Entry]:
         entries = []
         for key in self._store.entries.keys_in_lane(lane):
             with self._isolated(key):
-                if wanted(entry := lookups.held_once(self._store, key)):
+                if wanted(entry := find.held_once(self._store, key)):
                     entries.append(entry)
         return entries
 

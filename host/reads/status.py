@@ -5,7 +5,6 @@ from itertools import islice
 
 from attrs import evolve
 
-from peerturn import lookups, views
 from peerturn.machines import progress
 from peerturn.machines import status as overview
 from peerturn.machines.errors import NotFound
@@ -25,6 +24,7 @@ from peerturn.machines.values.parties import Unavailable
 from peerturn.persistence.store import Store
 from peerturn.persistence.tables import status as queries
 from peerturn.persistence.tables.conversations import ConversationRow
+from peerturn.reads import find, records
 
 _CONVERSATIONS = 5
 # A page's conversations share these.
@@ -76,7 +76,7 @@ class _Reader:
 
     def __init__(self, store: Store, requester: str | None, stages: Collection[Stage]) -> None:
         self._store = store
-        self._queues = views.Queues(store)
+        self._queues = records.Queues(store)
         self._limits = store.settings.limits()
         like = list(overview.revisions_at(stages)) if stages else None
         self._lanes = {*Lane, None} if like is None else {entry.lane for entry in like}
@@ -104,7 +104,7 @@ class _Reader:
         self, session_id: str, start: int, limit: int, most_finished: int | None
     ) -> ConversationStatus:
         store = self._store
-        known = lookups.conversation(store, session_id)
+        known = find.conversation(store, session_id)
         counts = dict.fromkeys(UNFINISHED, 0) | {
             lane: self.work.count(lane, session_id, MOST_COUNTED + 1) for lane in self._unfinished
         }

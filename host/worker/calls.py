@@ -7,8 +7,8 @@ from functools import partial
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, Protocol
 
-from peerturn.claim import Claim
-from peerturn.executor import AsyncExecutor, Executor
+from peerturn.handles.claim import Claim
+from peerturn.worker.executor import AsyncExecutor, Executor
 
 if TYPE_CHECKING:
     import asyncio

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Self
 
-from peerturn import execution, lookups, views
 from peerturn.machines.errors import Busy, StoreError
 from peerturn.machines.lifecycle import turns
 from peerturn.machines.lifecycle.tables import TURN, Cause
@@ -14,6 +13,8 @@ from peerturn.machines.values.fields import wrong_type
 from peerturn.machines.values.parties import Identity
 from peerturn.persistence.store import Store
 from peerturn.persistence.tables.conversations import decode_identity
+from peerturn.reads import find, records
+from peerturn.writes import turns as execution
 
 
 class Claim:
@@ -42,7 +43,7 @@ class Claim:
         """The Turn as this claim's last call left it. `Runtime.turn` gives it as it is now."""
         if self._turn is None:  # That call did not say.
             with self._store.reading:
-                self._turn = views.turn(self._store, lookups.turn(self._store, self._started.key))
+                self._turn = records.turn(self._store, find.turn(self._store, self._started.key))
         return self._turn
 
     @property

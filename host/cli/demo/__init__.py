@@ -10,12 +10,12 @@ from rich.table import Table
 from rich.text import Text
 
 from peerturn.cli.context import Options
-from peerturn.cli.demo_story import Line, Story
+from peerturn.cli.demo.story import Line, Story
 from peerturn.cli.screen import Screen
+from peerturn.handles.runtime import Runtime
 from peerturn.machines.errors import StoreError
 from peerturn.render import harmless, status_table
 from peerturn.render.layout import View
-from peerturn.runtime import Runtime
 
 _ACTOR_STYLES = {"owner": "green", "requester": "cyan", "model": "magenta", "host": "yellow"}
 

@@ -11,10 +11,8 @@ from attrs import evolve
 from openai_codex import CodexConfig, ExternalMessage, TransportClosedError, TurnHandle
 from openai_codex.client import CodexClient
 
-from peerturn.claim import Claim
-from peerturn.executor import Executor
-from peerturn.executors.codex_clients import HostClient, adopt, own_client
-from peerturn.executors.codex_thread import (
+from peerturn.executors.codex.clients import HostClient, adopt, own_client
+from peerturn.executors.codex.thread import (
     CodexFailed,
     NativeThread,
     PermissionsChanged,
@@ -23,9 +21,11 @@ from peerturn.executors.codex_thread import (
     finish,
     within,
 )
+from peerturn.handles.claim import Claim
+from peerturn.handles.runtime import Runtime
 from peerturn.machines.values.fields import SECONDS, wrong_type
 from peerturn.machines.values.parties import Identity
-from peerturn.runtime import Runtime
+from peerturn.worker.executor import Executor
 
 __all__ = ["CodexExecutor", "CodexFailed", "ThreadBusy"]
 

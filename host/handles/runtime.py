@@ -10,18 +10,8 @@ from inspect import iscoroutinefunction
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
 
-from peerturn import (
-    directory,
-    execution,
-    lookups,
-    overview,
-    prefixes,
-    pruning,
-    recovering,
-    verifying,
-    views,
-)
-from peerturn.conversation import Conversation
+from peerturn.handles.conversation import Conversation
+from peerturn.handles.requester import Requester
 from peerturn.machines.errors import InvalidInput, NotFound, Pruned
 from peerturn.machines.progress import Stage
 from peerturn.machines.records import (
@@ -56,8 +46,14 @@ from peerturn.machines.values.limits import Limits
 from peerturn.machines.values.parties import PROFILE, Identity
 from peerturn.persistence.sqlite.hooks import AfterCommit, BeforeCommit
 from peerturn.persistence.store import Store
-from peerturn.requester import Requester
-from peerturn.waiting import Wait
+from peerturn.reads import find, prefixes, records
+from peerturn.reads import status as overview
+from peerturn.reads.wait import Wait
+from peerturn.upkeep import prune as pruning
+from peerturn.upkeep import recover as recovering
+from peerturn.upkeep import verify as verifying
+from peerturn.writes import parties as directory
+from peerturn.writes import turns
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
@@ -180,7 +176,7 @@ class Runtime:
 
     def conversation(self, session_id: str) -> Conversation:
         with self._store.reading:
-            lookups.conversation(self._store, session_id)
+            find.conversation(self._store, session_id)
         return Conversation(self._store, session_id)
 
     def conversations(self) -> list[Conversation]:
@@ -206,17 +202,17 @@ class Runtime:
     def source(self, parent_request_id: str) -> Source:
         """Any source, open or closed."""
         with self._store.reading:
-            return lookups.source(self._store, parent_request_id)[1]
+            return find.source(self._store, parent_request_id)[1]
 
     def request(self, request_id: str) -> RequestView:
         """Any request, with its Turns' raw output. It marks nothing."""
         with self._store.reading:
-            entries = lookups.request(self._store, request_id)
-            return views.request(self._store, entries, outputs=True)
+            entries = find.request(self._store, request_id)
+            return records.request(self._store, entries, outputs=True)
 
     def turn(self, key: str) -> Turn:
         with self._store.reading:
-            return views.turn(self._store, lookups.turn(self._store, key))
+            return records.turn(self._store, find.turn(self._store, key))
 
     def sources(self) -> list[Source]:
         """Every requester's open sources, oldest first."""
@@ -230,7 +226,7 @@ class Runtime:
         PAGE_SIZE.check("limit", limit)
         with self._store.reading:
             if session_id is not None:
-                lookups.conversation(self._store, session_id)
+                find.conversation(self._store, session_id)
             return overview.grants(
                 self._store, session_id, limit, lapsed=FLAG.check("lapsed", lapsed)
             )
@@ -331,7 +327,7 @@ class Runtime:
         """Every event of one request and of its grant, in order."""
         store = self._store
         with store.reading:
-            entries = lookups.request(store, request_id)
+            entries = find.request(store, request_id)
             _, _, of_grant = store.grants.find(entries[-1].source, entries[-1].address)
             return store.journal.chains([of_grant or 0, *(entry.last_event for entry in entries)])
 
@@ -365,7 +361,7 @@ class Runtime:
     def close(self) -> None:
         """Closes the store. A Turn that it still holds is then settled by the next to look."""
         try:
-            execution.retry_unsettled(self._store)
+            turns.retry_unsettled(self._store)
         finally:
             self._store.close()
 

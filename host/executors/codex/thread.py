@@ -13,8 +13,8 @@ from openai_codex.client import CodexClient
 from openai_codex.generated.v2_all import ThreadGoalGetResponse, ThreadGoalStatus
 from openai_codex.types import TurnStatus
 
-from peerturn.executor import Occupied
-from peerturn.executors.codex_files import Permissions, has_writer
+from peerturn.executors.codex.files import Permissions, has_writer
+from peerturn.worker.executor import Occupied
 
 Value = TypeVar("Value")
 

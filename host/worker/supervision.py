@@ -6,12 +6,12 @@ import time
 from concurrent.futures import Future
 from typing import Any
 
-from peerturn import execution
-from peerturn.claim import Claim
+from peerturn.handles.claim import Claim
 from peerturn.machines.lifecycle import turns
 from peerturn.persistence.store import Store
-from peerturn.working.calls import Calls
-from peerturn.working.policy import Policy
+from peerturn.worker.calls import Calls
+from peerturn.worker.policy import Policy
+from peerturn.writes import turns as execution
 
 logger = logging.getLogger("peerturn")
 

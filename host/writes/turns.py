@@ -8,7 +8,6 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from peerturn import lookups, views
 from peerturn.machines.errors import Busy, OperationConflict, PeerturnError, StoreError
 from peerturn.machines.lifecycle import turns
 from peerturn.machines.lifecycle.entry import Entry
@@ -16,6 +15,7 @@ from peerturn.machines.lifecycle.tables import Cause
 from peerturn.machines.records import Turn
 from peerturn.machines.values.answer import Output, model_input
 from peerturn.persistence.store import Store
+from peerturn.reads import find, records
 
 logger = logging.getLogger("peerturn")
 
@@ -42,7 +42,7 @@ def start_next(
         # If that came after the commit, the Turn is held and nobody will get its claim.
         if started and not store.writing.is_open_here:
             with store.reading:
-                committed = lookups.held_once(store, started.entry.key)
+                committed = find.held_once(store, started.entry.key)
             if (committed.holder, committed.started_at) == (store.holders.name, now):
                 leave(store, committed.key, "It was interrupted before the model ran.", None)
                 retry_unsettled(store)
@@ -88,7 +88,7 @@ def _first_eligible(
 
 def save_output(store: Store, key: str, text: str, *, may_complete: bool) -> Turn:
     with store.writing as now:
-        entry = lookups.held_once(store, key)
+        entry = find.held_once(store, key)
         output = Output.keep(text, store.settings.limits().output_bytes)
         if may_complete and not entry.is_peer:
             turns.complete(entry, output, now)
@@ -105,11 +105,11 @@ def publish(store: Store, key: str) -> Turn:
     judged = False
     try:
         with store.writing as now:
-            entry = lookups.held_once(store, key)
+            entry = find.held_once(store, key)
             if not turns.awaits_publication(entry):
                 turns.publish_nothing(entry, now)
                 store.entries.save(entry, now)
-                return views.turn(store, entry)
+                return records.turn(store, entry)
             judged = True
             output = store.texts.saved_output(entry)
             turns.publish(entry, store.grants.facts(entry), output, now)
@@ -124,7 +124,7 @@ def publish(store: Store, key: str) -> Turn:
 
 def fail(store: Store, key: str, cause: Cause, detail: str) -> Turn:
     with store.writing as now:
-        entry = lookups.held_once(store, key)
+        entry = find.held_once(store, key)
         output = store.texts.output(entry)
         turns.fail(entry, cause, detail, output, now)
         store.entries.save(entry, now)
@@ -133,7 +133,7 @@ def fail(store: Store, key: str, cause: Cause, detail: str) -> Turn:
 
 def interrupt(store: Store, key: str, reason: str) -> None:
     with store.writing as now:
-        entry = lookups.held_once(store, key)
+        entry = find.held_once(store, key)
         turns.interrupt(entry, reason, now)
         store.entries.save(entry, now)
 
@@ -141,7 +141,7 @@ def interrupt(store: Store, key: str, reason: str) -> None:
 def settle(store: Store, key: str, cause: Cause, detail: str) -> Turn:
     """Ends a Turn that nobody will run further. Saved output is published, not wasted."""
     with store.writing:
-        if turns.awaits_publication(lookups.held_once(store, key)):
+        if turns.awaits_publication(find.held_once(store, key)):
             try:
                 return publish(store, key)
             except Exception:

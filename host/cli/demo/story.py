@@ -73,7 +73,7 @@ class Story:
         receipt = self.scene.ask("Review the migration")
         yield self._asked(receipt)
         # -P keeps the current folder off the path, where it could shadow a module.
-        command = [sys.executable, "-P", "-m", "peerturn.cli.demo_victim"]
+        command = [sys.executable, "-P", "-m", "peerturn.cli.demo.victim"]
         with subprocess.Popen(
             [*command, str(self.runtime.path), SESSION],
             stdin=subprocess.PIPE,

@@ -3,13 +3,13 @@
 import re
 from typing import Literal
 
-from peerturn import lookups
 from peerturn.machines.errors import InvalidInput, NotFound
 from peerturn.machines.lifecycle.entry import Lane
 from peerturn.machines.values.fields import OneOf, Pattern
 from peerturn.machines.values.keys import PEER_PREFIX
 from peerturn.persistence.store import Store
 from peerturn.persistence.tables import prefixes
+from peerturn.reads import find
 
 Kind = Literal["request", "turn", "session", "source", "goal"]
 
@@ -69,7 +69,7 @@ def _turn_key(store: Store, text: str) -> str:
     name = _only(store, "request" if slash else "turn", prefix or text)
     if store.entries.by_key(name) or store.entries.was_pruned(name):
         return name
-    entries = lookups.request(store, name)
+    entries = find.request(store, name)
     if slash:
         meant = [entry for entry in entries if str(entry.revision) == revision]
     else:

@@ -8,7 +8,6 @@ from functools import cache
 from itertools import chain, islice, pairwise
 from typing import Any
 
-from peerturn import directory, lookups
 from peerturn.machines.errors import PeerturnError, StoreError
 from peerturn.machines.lifecycle import audit
 from peerturn.machines.lifecycle.entry import Entry
@@ -18,6 +17,8 @@ from peerturn.persistence.sqlite.connection import Row
 from peerturn.persistence.store import Store
 from peerturn.persistence.tables.journal import grant_id
 from peerturn.persistence.tables.verify import Inspection
+from peerturn.reads import find as lookups
+from peerturn.writes import parties
 
 MOST_PROBLEMS = 1_000
 _PAGE = 200
@@ -102,7 +103,7 @@ def _of_conversation(store: Store, session_id: str) -> Iterator[str]:
         yield "Its address is another conversation's."
     if known.connected and session_id not in store.conversations.on_thread(known.identity):
         yield "It is indexed under another native thread than its own. Connect it again."
-    if known.unavailable is not directory.unavailable(store, known):
+    if known.unavailable is not parties.unavailable(store, known):
         yield "Whether it can receive is stored wrongly. Connect it again."
 
 

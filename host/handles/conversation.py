@@ -3,8 +3,7 @@
 import threading
 from functools import partial
 
-from peerturn import directory, execution, lookups, views
-from peerturn.claim import Claim
+from peerturn.handles.claim import Claim
 from peerturn.machines.lifecycle import grants, turns
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.records import Grant, RequestView, Source, TranscriptEntry, Turn
@@ -13,7 +12,10 @@ from peerturn.machines.values.fields import FLAG, HUMAN_INPUT, ID, KEY, PAGE_SIZ
 from peerturn.machines.values.parties import Identity, Recipient, Unavailable, require_identity
 from peerturn.persistence.store import Store
 from peerturn.persistence.tables.conversations import ConversationRow
-from peerturn.waiting import Wait
+from peerturn.reads import find, records
+from peerturn.reads.wait import Wait
+from peerturn.writes import parties
+from peerturn.writes import turns as execution
 
 
 class Conversation:
@@ -48,12 +50,12 @@ class Conversation:
     def observe(self, identity: Identity) -> None:
         """Records a freshly verified identity. It connects nothing."""
         with self._store.writing:
-            directory.observe(self._store, self.session_id, require_identity(identity))
+            parties.observe(self._store, self.session_id, require_identity(identity))
 
     def disconnect(self) -> None:
         """Its queued Turns wait until it is connected again."""
         with self._store.writing:
-            directory.disconnect(self._store, self.session_id)
+            parties.disconnect(self._store, self.session_id)
 
     def sources(self) -> list[Source]:
         """The open sources that could be allowed, oldest first."""
@@ -64,8 +66,8 @@ class Conversation:
         """Lets one source ask this conversation, under the identity that it has now."""
         store = self._store
         with store.writing as now:
-            known = lookups.conversation(store, self.session_id)
-            source_id, source = lookups.source(store, parent_request_id)
+            known = find.conversation(store, self.session_id)
+            source_id, source = find.source(store, parent_request_id)
             grant, state, _ = store.grants.find(source_id, known.address)
             if move := grants.allow(state, source, known.unavailable):
                 if grant is None:
@@ -82,7 +84,7 @@ class Conversation:
         """
         store = self._store
         with store.writing as now:
-            source_id, _ = lookups.source(store, parent_request_id)
+            source_id, _ = find.source(store, parent_request_id)
             given = partial(store.grants.of_source, source_id, self.session_id)
             store.grants.move(grants.revoke(given()), now)
             return next(reversed(given().values()), None)
@@ -99,9 +101,9 @@ class Conversation:
         with store.writing as now:
             if entry := store.entries.by_key(key):
                 turns.resubmit(entry, self.session_id, text)
-                return views.turn(store, entry)
-            lookups.require_unpruned(store, key)
-            lookups.conversation(store, self.session_id)
+                return records.turn(store, entry)
+            find.require_unpruned(store, key)
+            find.conversation(store, self.session_id)
             entry = turns.submit(self.session_id, key, text, now)
             store.entries.add(entry, now)
             store.texts.add_message(entry, now)
@@ -111,10 +113,10 @@ class Conversation:
         """Stops one Turn for good. `force` does not wait for a running Turn's holder to confirm."""
         store = self._store
         with store.writing as now:
-            entry = lookups.turn(store, turn_key, self.session_id)
+            entry = find.turn(store, turn_key, self.session_id)
             turns.stop(entry, force=FLAG.check("force", force), now=now)
             store.entries.save(entry, now)
-            return views.turn(store, entry)
+            return records.turn(store, entry)
 
     def claim(self, *, wait: float = 0.0, turn_key: str | None = None) -> Claim | None:
         """Starts the next Turn, waiting up to `wait` seconds for one.
@@ -141,37 +143,37 @@ class Conversation:
         """A page of requests, newest first. `before` is the previous page's last request id."""
         store = self._store
         with store.reading:
-            edge = None if before is None else lookups.request(store, ID.check("before", before))[0]
+            edge = None if before is None else find.request(store, ID.check("before", before))[0]
             page = store.entries.first_revisions(
                 self.session_id, edge, PAGE_SIZE.check("limit", limit)
             )
-            queues = views.Queues(store)
+            queues = records.Queues(store)
             whole = map(store.entries.revisions, page)
-            return [views.request(store, each, outputs=True, queues=queues) for each in whole]
+            return [records.request(store, each, outputs=True, queues=queues) for each in whole]
 
     def turns(self, *, limit: int = 100, before: str | None = None) -> list[Turn]:
         """A page of Turns, newest first. `before` is the previous page's last key."""
         with self._store.reading:
-            return [views.turn(self._store, entry) for entry in self._turns(limit, before)]
+            return [records.turn(self._store, entry) for entry in self._turns(limit, before)]
 
     def transcript(self, *, limit: int = 100, before: str | None = None) -> list[TranscriptEntry]:
         """The latest Turns as the owner sees them, oldest first. `before` is a Turn's key."""
         with self._store.reading:
             page = self._turns(limit, before)
-            return [views.transcript_entry(self._store, entry) for entry in reversed(page)]
+            return [records.transcript_entry(self._store, entry) for entry in reversed(page)]
 
     def __repr__(self) -> str:
         return f"<Conversation {self.session_id}>"
 
     def _load(self) -> ConversationRow:
         with self._store.reading:
-            return lookups.conversation(self._store, self.session_id)
+            return find.conversation(self._store, self.session_id)
 
     def _turns(self, limit: int, before: str | None) -> list[Entry]:
         edge = (
             None
             if before is None
-            else lookups.turn(self._store, KEY.check("before", before), self.session_id)
+            else find.turn(self._store, KEY.check("before", before), self.session_id)
         )
         return self._store.entries.turns(self.session_id, edge, PAGE_SIZE.check("limit", limit))
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
-from peerturn import lookups
 from peerturn.machines.lifecycle import grants, requests
 from peerturn.machines.values import parties
 from peerturn.machines.values.parties import Identity, RequesterRef, Unavailable
 from peerturn.persistence.store import Store
 from peerturn.persistence.tables.conversations import ConversationRow
+from peerturn.reads import find
 
 
 def record(
@@ -23,20 +23,20 @@ def record(
 
 
 def observe(store: Store, session_id: str, identity: Identity) -> None:
-    known = lookups.conversation(store, session_id)
+    known = find.conversation(store, session_id)
     if identity != known.identity:
         record(store, session_id, identity, known.title, connected=known.connected)
 
 
 def disconnect(store: Store, session_id: str) -> None:
-    known = lookups.conversation(store, session_id)
+    known = find.conversation(store, session_id)
     record(store, session_id, known.identity, known.title, connected=False)
 
 
 def refresh(store: Store, session_ids: Iterable[str]) -> None:
     """Stores why each conversation cannot receive, so that a check reads one column."""
     for session_id in session_ids:
-        known = lookups.conversation(store, session_id)
+        known = find.conversation(store, session_id)
         if (reason := unavailable(store, known)) is not known.unavailable:
             store.conversations.set_unavailable(session_id, reason)
 

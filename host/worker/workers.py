@@ -6,15 +6,15 @@ from concurrent.futures import Future, wait
 from inspect import iscoroutinefunction, unwrap
 from typing import Self, TypeVar
 
-from peerturn.executor import AsyncExecutor, Executor
+from peerturn.handles.runtime import Runtime
 from peerturn.machines.errors import InvalidInput, UsageError
 from peerturn.machines.values.fields import ID, SECONDS, Omissible, Whole, wrong_type
 from peerturn.machines.values.parties import NAME
-from peerturn.runtime import Runtime
-from peerturn.waiting import RECHECK_SECONDS
-from peerturn.working.calls import Calls, LoopCalls, ThreadCalls
-from peerturn.working.policy import Policy
-from peerturn.working.scheduler import Scheduler
+from peerturn.reads.wait import RECHECK_SECONDS
+from peerturn.worker.calls import Calls, LoopCalls, ThreadCalls
+from peerturn.worker.executor import AsyncExecutor, Executor
+from peerturn.worker.policy import Policy
+from peerturn.worker.scheduler import Scheduler
 
 Outcome = TypeVar("Outcome")
 

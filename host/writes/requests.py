@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from peerturn import lookups, views
 from peerturn.machines.lifecycle import requests
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.lifecycle.requests import Basis, Control
@@ -13,6 +12,7 @@ from peerturn.machines.values.brief import Brief
 from peerturn.machines.values.parties import Recipient
 from peerturn.persistence.store import Store
 from peerturn.persistence.tables.texts import Input
+from peerturn.reads import find, records
 
 
 def request(
@@ -29,7 +29,7 @@ def request(
     digest = keys.revision_digest(request_id, parent_request_id, to, 1, sent.brief, sent.reason)
     key = keys.turn_key(request_id)
     if store.entries.was_used(key):
-        entries = lookups.request(store, request_id)
+        entries = find.request(store, request_id)
         requests.require_same(operation_id, entries[0].digest, digest)
         return _resume(store, entries[-1], now)
 
@@ -80,13 +80,13 @@ def cancel(
 ) -> Receipt:
     last = entries[-1]
     if _is_retry(store, entries, operation_id, Control(basis, reason)):
-        return views.receipt(last, replayed=True)
+        return records.receipt(last, replayed=True)
 
     stopped = requests.cancel(entries, basis, now)
     for entry in reversed(entries):  # The cancellation first, then what follows from it.
         store.entries.save(entry, now)
     store.texts.add_cancellation(last, Cancellation(operation_id, reason, now))
-    return views.receipt(last, replayed=False, stopped=stopped)
+    return records.receipt(last, replayed=False, stopped=stopped)
 
 
 def _is_retry(store: Store, entries: Sequence[Entry], operation_id: str, control: Control) -> bool:
@@ -106,7 +106,7 @@ def _add(store: Store, entry: Entry, sent: Input) -> Receipt:
     _admit(store, entry, sent.created_at)
     store.entries.add(entry, sent.created_at)
     store.texts.add_input(entry, sent)
-    return views.receipt(entry, replayed=False)
+    return records.receipt(entry, replayed=False)
 
 
 def _resume(store: Store, entry: Entry, now: float) -> Receipt:
@@ -114,7 +114,7 @@ def _resume(store: Store, entry: Entry, now: float) -> Receipt:
     if entry.pending:
         _admit(store, entry, now)
     store.entries.save(entry, now)
-    return views.receipt(entry, replayed=True)
+    return records.receipt(entry, replayed=True)
 
 
 def _admit(store: Store, entry: Entry, now: float) -> None:

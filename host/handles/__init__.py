@@ -1,0 +1,1 @@
+"""What a host holds: a runtime, a conversation, a requester and a claim."""

@@ -1,0 +1,1 @@
+"""Looking at a store. Nothing here writes."""

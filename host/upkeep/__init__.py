@@ -1,0 +1,1 @@
+"""Going over a whole store: to recover, to verify and to prune."""

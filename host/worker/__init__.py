@@ -1,0 +1,1 @@
+"""The execution loop, and the executor that it calls."""
