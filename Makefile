@@ -25,7 +25,7 @@ test-lowest:
 	$(MAKE) test VENV=.venv-lowest PINS='--constraint build/lowest.txt'
 
 soak: $(LINKED) $(VENV)/.group-test
-	PEERTURN_SOAK=1 $(BIN)/pytest --timeout=0 -s tests/proofs tests/store $(ARGS)
+	PEERTURN_SOAK=1 $(BIN)/pytest --timeout=0 -s tests/proofs tests/persistence tests/upkeep $(ARGS)
 
 mutate: $(LINKED) $(VENV)/.group-test $(VENV)/.group-mutation
 	$(BIN)/python tests/mutation/run.py $(ARGS)

@@ -31,9 +31,9 @@ only_mutate = ["src/peerturn/machines/*"]
 pytest_add_cli_args = ["-p", "no:xdist", "-p", "no:timeout", "-p", "no:hypothesispytest"]
 pytest_add_cli_args_test_selection = [
     "tests/machines",
-    "tests/api",
-    "tests/store/test_verify.py",
-    "tests/terminal/test_overview.py",
+    "tests/handles",
+    "tests/upkeep/test_verify.py",
+    "tests/upkeep/test_recover.py",
 ]
 # These three respell a text. For a message, only a test that repeats it would notice.
 disable_mutation_types = ["string.wrap", "string.lower", "string.upper"]

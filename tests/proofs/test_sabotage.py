@@ -13,7 +13,7 @@ from support.sabotage import CHECKS, POINTS, SECOND_LINES
 
 TESTS = Path(__file__).parent.parent
 THROUGH_THE_API = "proofs/test_checkpoints.py"
-OF_THE_RULES = "machines/test_edges_of_rules.py"
+OF_THE_RULES = "machines/test_rules.py"
 OF_THE_TABLES = "machines/test_tables.py"
 
 REMOVALS = [(point, check) for point in POINTS for check in CHECKS]

@@ -11,7 +11,9 @@ from pydantic import RootModel
 def require_only_loopback():
     listing = subprocess.run(["ip", "-json", "link", "show", "up"], capture_output=True, check=True)
     up = [link["ifname"] for link in json.loads(listing.stdout) if link]
-    assert up == ["lo"], "Codex runs only where there is no network. Run tests/test_codex.py."
+    assert up == ["lo"], (
+        "Codex runs only where there is no network. Run tests/executors/test_codex.py."
+    )
 
 
 def ask(client, method, **parameters):

@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-DUMP = Path(__file__).parent.parent / "store" / "version_1.sql"
+DUMP = Path(__file__).parent.parent / "persistence" / "version_1.sql"
 
 
 def query(path, sql, *parameters):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-EXAMPLES = Path(__file__).parent.parent / "examples"
+EXAMPLES = Path(__file__).parents[2] / "examples"
 PRINTS = {
     "minimal_host.py": [
         "The requester got: adopt. Yes. Round once, after the conversion.",

@@ -13,7 +13,7 @@ from peerturn.render.diagrams import NAMES, diagram
 from support.tools import need
 
 HERE = Path(__file__).parent
-INSTALL_MERMAID = "npm install --no-save --no-package-lock --prefix tests/diagrams mermaid@13.0.0"
+INSTALL_MERMAID = "npm install --no-save --no-package-lock --prefix tests/render mermaid@13.0.0"
 
 
 def squeezed(text):

@@ -21,7 +21,7 @@ from support.model_server import ModelServer, Pause, answer, call, message
 from support.patience import until
 from support.programs import FAMILY, alive, family, scene_in
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 WORK = [sys.executable, "-m", "peerturn", "work"]
 FULL_ACCESS = 'sandbox_mode = "danger-full-access"\napproval_policy = "never"'
 ESCAPE = call(

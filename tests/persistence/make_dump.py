@@ -1,6 +1,6 @@
 """Prints an SQL dump of a store that has every state, cause and lane in it.
 
-    python tests/store/make_dump.py > tests/store/version_1.sql
+    python tests/persistence/make_dump.py > tests/persistence/version_1.sql
 
 A released format's dump is never made again. A new format gets a new file beside it.
 """
