@@ -1,6 +1,5 @@
 """The store: one connection, and the tables' queries over it."""
 
-from collections import deque
 from collections.abc import Callable
 
 from peerturn.machines.errors import StoreError
@@ -37,8 +36,6 @@ class Store:
         self.reading = Reading(db, self.gate)
         self.writing = Writing(db, self.gate, self.journal, self.hooks, clock)
         self.holders = Holders(db.path)
-        self.unsettled: deque[Callable[[], None]] = deque()
-        """Writes that end this holder's Turns, and must be tried until they succeed."""
         self.settings = Settings(db)
         self.conversations = Conversations(db)
         self.requesters = Requesters(db)
@@ -98,7 +95,6 @@ class Store:
 
     def abandon_in_child(self, *, idle: bool) -> bool:
         """Gives up an inherited store. Returns whether SQLite can still lock its file here."""
-        self.unsettled.clear()
         self.gate.shut_because = "A runtime cannot cross a fork. Open another in this process."
         self.holders.disown()
         # SQLite keeps one record of a file's locks for a process, and a child inherits the record

@@ -15,6 +15,7 @@ from peerturn.persistence.store import Store
 from peerturn.persistence.tables.conversations import decode_identity
 from peerturn.reads import find, records
 from peerturn.writes import turns as execution
+from peerturn.writes.holder import Holder
 
 
 class Claim:
@@ -24,9 +25,10 @@ class Claim:
     output is published.
     """
 
-    def __init__(self, store: Store, started: execution.Started) -> None:
+    def __init__(self, holder: Holder, started: execution.Started) -> None:
         entry = started.entry
-        self._store = store
+        self._holder = holder
+        self._store = holder.store
         self._started = entry
         self._identity = started.identity
         self._turn: Turn | None = started.turn
@@ -91,11 +93,11 @@ class Claim:
         if self._turn and self._turn.state in TURN.final:
             return
         reason = execution.describe(error) if error else "The claim was left without an answer."
-        execution.leave(self._store, self._started.key, reason, self._unsaved)
+        self._holder.leave(self._started.key, reason, self._unsaved)
         self._turn = None
         # If the store is what failed, the next `claim`, `recover` or `close` tries again.
         if not isinstance(error, Busy | StoreError):
-            execution.retry_unsettled(self._store)
+            self._holder.settle()
 
     def __repr__(self) -> str:
         return f"<Claim {self._started.key} in {self.session_id}>"

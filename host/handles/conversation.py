@@ -10,19 +10,20 @@ from peerturn.machines.records import Grant, RequestView, Source, TranscriptEntr
 from peerturn.machines.values import keys
 from peerturn.machines.values.fields import FLAG, HUMAN_INPUT, ID, KEY, PAGE_SIZE, SECONDS
 from peerturn.machines.values.parties import Identity, Recipient, Unavailable, require_identity
-from peerturn.persistence.store import Store
 from peerturn.persistence.tables.conversations import ConversationRow
 from peerturn.reads import find, records
 from peerturn.reads.wait import Wait
 from peerturn.writes import parties
 from peerturn.writes import turns as execution
+from peerturn.writes.holder import Holder
 
 
 class Conversation:
     """A handle from `Runtime.connect`. Every property reads the store afresh."""
 
-    def __init__(self, store: Store, session_id: str) -> None:
-        self._store = store
+    def __init__(self, holder: Holder, session_id: str) -> None:
+        self._holder = holder
+        self._store = holder.store
         self.session_id = session_id
 
     @property
@@ -132,7 +133,7 @@ class Conversation:
     async def claim_async(self, *, wait: float = 0.0, turn_key: str | None = None) -> Claim | None:
         """`claim` for asyncio. Cancelled, it leaves no Turn held."""
         self._check_claim(wait, turn_key)
-        handover = _Handover(self._store, self.session_id, turn_key)
+        handover = _Handover(self._holder, self.session_id, turn_key)
         try:
             return await Wait(self._store, handover.attempt, wait).result_async()
         except BaseException:
@@ -184,28 +185,28 @@ class Conversation:
             KEY.check("turn_key", turn_key)
 
     def _claim(self, turn_key: str | None) -> Claim | None:
-        execution.retry_unsettled(self._store)
-        started = execution.start_next(self._store, self.session_id, turn_key)
-        return Claim(self._store, started) if started else None
+        started = self._holder.start_next(self.session_id, turn_key)
+        return Claim(self._holder, started) if started else None
 
 
 class _Handover:
     """Passes a claim from the thread that makes it to a task that may be cancelled meanwhile."""
 
-    def __init__(self, store: Store, session_id: str, turn_key: str | None) -> None:
-        self._store = store
-        self._start = partial(execution.start_next, store, session_id, turn_key)
+    def __init__(self, holder: Holder, session_id: str, turn_key: str | None) -> None:
+        self._holder = holder
+        self._store = holder.store
+        self._start = partial(execution.start_next, holder.store, session_id, turn_key)
         self._attempting = threading.Lock()
         self._claim: Claim | None = None
         self._abandoned = False
 
     def attempt(self) -> Claim | None:
-        execution.retry_unsettled(self._store)
+        self._holder.settle()
         with self._attempting:
             with self._store.writing:
                 # Checked under the write lock, since getting that is where the time goes.
                 started = None if self._abandoned else self._start()
-            self._claim = Claim(self._store, started) if started else None
+            self._claim = Claim(self._holder, started) if started else None
             return self._claim
 
     def abandon(self) -> None:

@@ -53,7 +53,7 @@ from peerturn.upkeep import prune as pruning
 from peerturn.upkeep import recover as recovering
 from peerturn.upkeep import verify as verifying
 from peerturn.writes import parties as directory
-from peerturn.writes import turns
+from peerturn.writes.holder import Holder
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
@@ -94,6 +94,7 @@ class Runtime:
             busy_timeout=min(SECONDS.check("busy_timeout", busy_timeout), 86_400),
             clock=_callable("clock", clock),
         )
+        self._holder = Holder(self._store)
         try:
             with self._store.reading:
                 self.id = self._store.settings.runtime_id()
@@ -132,7 +133,7 @@ class Runtime:
             if not title and (known := store.conversations.get(session_id)):
                 title = known.title
             directory.record(store, session_id, identity, title, connected=True)
-        return Conversation(store, session_id)
+        return Conversation(self._holder, session_id)
 
     def first_report(self, identity: Identity, report: Mapping[str, str]) -> dict[str, str]:
         """What an executor first reported about an identity. The first call records `report`.
@@ -177,13 +178,13 @@ class Runtime:
     def conversation(self, session_id: str) -> Conversation:
         with self._store.reading:
             find.conversation(self._store, session_id)
-        return Conversation(self._store, session_id)
+        return Conversation(self._holder, session_id)
 
     def conversations(self) -> list[Conversation]:
         """All of them, connected or not, by session id."""
         with self._store.reading:
             session_ids = self._store.conversations.session_ids()
-        return [Conversation(self._store, session_id) for session_id in session_ids]
+        return [Conversation(self._holder, session_id) for session_id in session_ids]
 
     def requester(
         self, goal_id: str, agent_id: str, *, goal_instance_id: str | None = None
@@ -333,7 +334,7 @@ class Runtime:
 
     def recover(self) -> Recovery:
         """Settles Turns whose holder is gone, and publishes owed results. It starts no model."""
-        return recovering.recover(self._store)
+        return recovering.recover(self._holder)
 
     def verify(self) -> list[Problem]:
         """Checks the rows against the journal, the digests, the routes and SQLite's integrity."""
@@ -360,10 +361,7 @@ class Runtime:
 
     def close(self) -> None:
         """Closes the store. A Turn that it still holds is then settled by the next to look."""
-        try:
-            turns.retry_unsettled(self._store)
-        finally:
-            self._store.close()
+        self._holder.close()
 
     def __enter__(self) -> Self:
         return self

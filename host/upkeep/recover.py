@@ -10,13 +10,15 @@ from peerturn.machines.records import Recovery, Result, Turn
 from peerturn.persistence.store import Store
 from peerturn.reads import find, records
 from peerturn.writes import turns as execution
+from peerturn.writes.holder import Holder
 
 logger = logging.getLogger("peerturn")
 
 
-def recover(store: Store, *, owed: bool = True) -> Recovery:
+def recover(holder: Holder, *, owed: bool = True) -> Recovery:
     """Without `owed` it stops early unless a holder is lost, since nothing else has changed."""
-    execution.retry_unsettled(store)
+    holder.settle()
+    store = holder.store
     sweep = _Sweep(store)
     # Usually there is nothing to do, and finding that out should not hold up a writer.
     with store.reading:

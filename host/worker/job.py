@@ -17,6 +17,7 @@ from peerturn.machines.values.parties import Identity, require_identity
 from peerturn.persistence.store import Store
 from peerturn.worker.executor import Occupied
 from peerturn.writes import parties, turns
+from peerturn.writes.holder import Holder
 
 logger = logging.getLogger("peerturn")
 
@@ -42,9 +43,10 @@ Script = Generator[Step, Any, Turn | None]
 
 
 def serve(
-    store: Store, session_id: str, executor: str | None, may_start: Callable[[], bool]
+    holder: Holder, session_id: str, executor: str | None, may_start: Callable[[], bool]
 ) -> Script:
     """Runs a conversation's next Turn and returns it as it ended, or `None` if none can start."""
+    store = holder.store
     identity, failure = yield from _observe(session_id)
     if isinstance(failure, Occupied):
         return None
@@ -62,7 +64,7 @@ def serve(
         return None
     key, text = started.entry.key, None
     try:
-        text, failure = yield from _run(Claim(store, started))
+        text, failure = yield from _run(Claim(holder, started))
         if text is not None:
             save = partial(turns.save_output, store, key, text, may_complete=True)
             saved: Turn = yield Write(save, last=not started.entry.is_peer)
@@ -78,7 +80,7 @@ def serve(
 
         turn: Turn = yield Write(end, last=True)
     except Exception as error:
-        turns.leave(store, key, turns.describe(failure or error), text)
+        holder.leave(key, turns.describe(failure or error), text)
         raise
     return turn
 

@@ -15,7 +15,6 @@ from attrs import define
 
 from peerturn.handles.claim import Claim
 from peerturn.machines.errors import Busy, PeerturnError, StoreError, UsageError
-from peerturn.persistence.store import Store
 from peerturn.reads.wait import POLL_SECONDS, RECHECK_SECONDS
 from peerturn.upkeep import recover
 from peerturn.worker.calls import Calls
@@ -24,7 +23,7 @@ from peerturn.worker.job import Observe, Run, Script, Step, Write, serve
 from peerturn.worker.policy import Policy
 from peerturn.worker.rota import Rota
 from peerturn.worker.supervision import Supervision
-from peerturn.writes import turns
+from peerturn.writes.holder import Holder
 
 logger = logging.getLogger("peerturn")
 
@@ -49,8 +48,9 @@ class _Job:
 class Scheduler:
     """`drained`, `shut_down` and `ended` are for other threads; the rest is the loop's own."""
 
-    def __init__(self, store: Store, calls: Calls, policy: Policy) -> None:
-        self._store = store
+    def __init__(self, holder: Holder, calls: Calls, policy: Policy) -> None:
+        self._holder = holder
+        self._store = store = holder.store
         self._calls = calls
         self._policy = policy
         self._rota = Rota(store, policy.serves, policy.sessions)
@@ -86,7 +86,7 @@ class Scheduler:
                     self._report(error)
                     self._answer_drains()
                     time.sleep(RECHECK_SECONDS)
-            turns.retry_unsettled(self._store)
+            self._holder.settle()
         except BaseException as error:
             logger.exception("The worker has stopped")
             self._leave_jobs()
@@ -131,7 +131,7 @@ class Scheduler:
         if not self._drains.begun:
             self._rota.wake()
         version = self._store.version()
-        errors = recover.recover(self._store, owed=version != self._recovered_at).errors
+        errors = recover.recover(self._holder, owed=version != self._recovered_at).errors
         for error in set(errors) - self._unrecovered:
             logger.warning("A Turn could not be recovered. %s", error)
         self._unrecovered.update(errors)
@@ -146,7 +146,7 @@ class Scheduler:
             _Job(
                 session_id,
                 mark,
-                serve(self._store, session_id, self._policy.serves, self._may_start),
+                serve(self._holder, session_id, self._policy.serves, self._may_start),
             )
             for session_id, mark in self._rota.take(free, busy).items()
         ]
@@ -202,7 +202,7 @@ class Scheduler:
         if stopped:
             self._advance(job, error=InterruptedError("It was stopped before the model ran."))
         else:
-            job.supervision = Supervision(self._store, self._calls, self._policy, claim)
+            job.supervision = Supervision(self._holder, self._calls, self._policy, claim)
             self._await(job, job.supervision.call)
 
     def _await(self, job: _Job, call: Future[Any]) -> None:
@@ -257,7 +257,7 @@ class Scheduler:
                 while True:
                     job.script.throw(InterruptedError("The worker has stopped."))
         with suppress(BaseException):  # What stopped the worker may stop this too.
-            turns.retry_unsettled(self._store)
+            self._holder.settle()
 
     def _may_start(self) -> bool:
         return self._interrupt_at == math.inf

@@ -8,10 +8,10 @@ from typing import Any
 
 from peerturn.handles.claim import Claim
 from peerturn.machines.lifecycle import turns
-from peerturn.persistence.store import Store
 from peerturn.worker.calls import Calls
 from peerturn.worker.policy import Policy
 from peerturn.writes import turns as execution
+from peerturn.writes.holder import Holder
 
 logger = logging.getLogger("peerturn")
 
@@ -19,8 +19,9 @@ logger = logging.getLogger("peerturn")
 class Supervision:
     """A run that must stop is interrupted, then aborted if it can be, then given up on."""
 
-    def __init__(self, store: Store, calls: Calls, policy: Policy, claim: Claim) -> None:
-        self._store = store
+    def __init__(self, holder: Holder, calls: Calls, policy: Policy, claim: Claim) -> None:
+        self._holder = holder
+        self._store = holder.store
         self._calls = calls
         self._policy = policy
         self._claim = claim
@@ -73,9 +74,9 @@ class Supervision:
     def _settle_late(self, call: Future[Any]) -> None:
         text = None if call.exception() else call.result()
         unsaved = text if isinstance(text, str) else None
-        execution.leave(self._store, self._key, "It returned late.", unsaved)
+        self._holder.leave(self._key, "It returned late.", unsaved)
         # On a thread of its own, since this may be the host's event loop.
-        threading.Thread(target=execution.retry_unsettled, args=[self._store]).start()
+        threading.Thread(target=self._holder.settle).start()
 
 
 def _log_failure(interrupt: Future[Any]) -> None:

@@ -35,7 +35,8 @@ class _Lifetime:
             raise wrong_type("runtime", "a Runtime", runtime)
         if isinstance(sessions, str) or not isinstance(sessions, Iterable | None):
             raise wrong_type("sessions", "a list of session ids", sessions)
-        self._store = runtime._store
+        self._holder = runtime._holder
+        self._store = self._holder.store
         self._policy = Policy(
             Omissible(NAME).check("serves", serves),
             None if sessions is None else [ID.check("sessions", each) for each in sessions],
@@ -51,7 +52,7 @@ class _Lifetime:
         if self._store.db.readonly:
             raise UsageError("A worker must write. Open the runtime without readonly.")
         self._store.writing.refuse_inside("A worker")
-        self.scheduler = Scheduler(self._store, calls, self._policy)
+        self.scheduler = Scheduler(self._holder, calls, self._policy)
 
     def drained(self) -> Future[int]:
         assert self.scheduler

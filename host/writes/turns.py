@@ -5,10 +5,9 @@ Each function is one level of a transaction. Alone it commits; a worker puts sev
 
 import logging
 from contextlib import suppress
-from functools import partial
 from typing import NamedTuple
 
-from peerturn.machines.errors import Busy, OperationConflict, PeerturnError, StoreError
+from peerturn.machines.errors import Busy, PeerturnError
 from peerturn.machines.lifecycle import turns
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.lifecycle.tables import Cause
@@ -34,20 +33,8 @@ class Started(NamedTuple):
 def start_next(
     store: Store, session_id: str, turn_key: str | None = None, *, humans_only: bool = False
 ) -> Started | None:
-    started = None
-    try:
-        with store.writing as now:
-            started = _start_next(store, session_id, turn_key, humans_only, now)
-    except (KeyboardInterrupt, SystemExit):
-        # If that came after the commit, the Turn is held and nobody will get its claim.
-        if started and not store.writing.is_open_here:
-            with store.reading:
-                committed = find.held_once(store, started.entry.key)
-            if (committed.holder, committed.started_at) == (store.holders.name, now):
-                leave(store, committed.key, "It was interrupted before the model ran.", None)
-                retry_unsettled(store)
-        raise
-    return started
+    with store.writing as now:
+        return _start_next(store, session_id, turn_key, humans_only, now)
 
 
 def _start_next(
@@ -152,39 +139,6 @@ def settle(store: Store, key: str, cause: Cause, detail: str) -> Turn:
 def settle_lost(store: Store, entry: Entry) -> Turn:
     store.holders.tidy(entry.holder)
     return settle(store, entry.key, Cause.HOLDER_LOST, _HOLDER_LOST)
-
-
-def leave(store: Store, key: str, reason: str, unsaved: str | None) -> None:
-    """Notes a Turn that its holder is done with, for `retry_unsettled` to end.
-
-    While this runtime lives nobody else may end it, so it is not forgotten if the store fails.
-    """
-    store.unsettled.append(partial(_settle_left, store, key, reason, unsaved))
-
-
-def _settle_left(store: Store, key: str, reason: str, unsaved: str | None) -> None:
-    if unsaved is not None:
-        with suppress(OperationConflict):
-            save_output(store, key, unsaved, may_complete=True)
-    settle(store, key, Cause.EXECUTOR_ERROR, reason)
-
-
-def retry_unsettled(store: Store) -> None:
-    """Ends the Turns that this holder has left, as far as the store now lets it."""
-    if not store.unsettled or store.writing.is_open_here:
-        return
-    for _ in range(len(store.unsettled)):
-        try:
-            settle_one = store.unsettled.popleft()
-        except IndexError:  # Another thread took the last.
-            return
-        try:
-            settle_one()
-        except (Busy, StoreError) as error:
-            store.unsettled.append(settle_one)
-            logger.warning("A Turn is still held. %s", error)
-        except PeerturnError as error:
-            logger.info("A Turn that was left is no longer this runtime's to settle. %s", error)
 
 
 def describe(error: BaseException) -> str:
