@@ -110,14 +110,11 @@ class Entries:
         return self._one(_BY_ID, entry_id)
 
     def by_key(self, key: str) -> Entry | None:
-        return self._db.recall.get(key) or self._one(_BY_KEY, key)
+        return self._one(_BY_KEY, key)
 
     def of_request(self, request_id: str) -> list[Entry]:
         """A request's revisions, oldest first."""
-        key = keys.turn_key(request_id)
-        if (first := self._db.recall.get(key)) and not first.superseded:
-            return [first]
-        entries = self.select(_BY_REQUEST, (key,))
+        entries = self.select(_BY_REQUEST, (keys.turn_key(request_id),))
         entries.sort(key=attrgetter("revision"))
         return entries
 
@@ -222,7 +219,6 @@ class Entries:
         entry.stored = _saved(entry)
         route = f"{entry.requester}/{entry.source}/{entry.address}"
         self._db.write_work(_INSERT, (*_inserted(entry), route, *entry.stored))
-        self._db.recall.keep(entry.key, entry)
 
     def save(self, entry: Entry, now: float) -> None:
         """Writes only the columns that changed, since naming one rewrites every index on it."""
@@ -232,7 +228,6 @@ class Entries:
         if True in changed:
             self._db.write_work(_update(changed), (*compress(values, changed), entry.id))
             entry.stored = values
-            self._db.recall.keep(entry.key, entry)
 
     def has_unsaved_changes(self, entry: Entry) -> bool:
         return any(map(ne, _saved(entry), entry.stored))

@@ -52,14 +52,9 @@ class Texts:
             "INSERT OR IGNORE INTO peerturn_outputs VALUES (?, ?, ?)",
             (entry.id, output.size, output.text),
         )
-        if added := self._db.changed_a_row:
-            self._db.recall.keep(("output", entry.id), output)
-        return added
+        return self._db.changed_a_row
 
     def output(self, entry: Entry) -> Output | None:
-        recalled: Output | None = self._db.recall.get(("output", entry.id))
-        if recalled:
-            return recalled
         rows = self._db.rows("SELECT text, size FROM peerturn_outputs WHERE entry = ?", (entry.id,))
         return Output(*rows[0]) if rows else None
 
