@@ -12,7 +12,8 @@ from peerturn.machines.lifecycle import turns
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.lifecycle.tables import Cause
 from peerturn.machines.records import Turn
-from peerturn.machines.values.answer import Output, model_input
+from peerturn.machines.values.answer import model_input
+from peerturn.machines.values.output import Output
 from peerturn.persistence.store import Store
 from peerturn.reads import find, records
 

@@ -19,7 +19,7 @@ from peerturn.machines.lifecycle.tables import (
 )
 from peerturn.machines.records import Event
 from peerturn.machines.values import keys
-from peerturn.machines.values.answer import Output
+from peerturn.machines.values.output import Output
 
 
 def replay(events: Iterable[Event], stored: Mapping[str, str | None]) -> Iterator[str]:

@@ -8,7 +8,8 @@ from peerturn.machines.errors import IllegalTransition, InvalidInput, OperationC
 from peerturn.machines.lifecycle.eligibility import Facts, Refusal, check
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.lifecycle.tables import TURN, Cause, TurnState
-from peerturn.machines.values.answer import Answer, Output
+from peerturn.machines.values.answer import Answer
+from peerturn.machines.values.output import Output
 
 _HUMAN_TRIGGERS = ("complete", "interrupt", "fail")
 _DETAIL_BYTES = 4_000

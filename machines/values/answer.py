@@ -1,8 +1,7 @@
 """What the model is told, and what it must answer."""
 
-import json
 from enum import StrEnum
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 from attrs import frozen
 
@@ -12,7 +11,6 @@ from peerturn.machines.values.fields import (
     DIGEST,
     REVISION_NUMBER,
     SENTENCES,
-    WHITESPACE,
     OneOf,
     Text,
 )
@@ -58,40 +56,6 @@ class Answer:
                 f"answer names another request_revision or request_digest than revision {revision}."
             )
         return answer
-
-
-class Conclusion(NamedTuple):
-    decision: Decision
-    reason: str
-    text: str
-
-    @classmethod
-    def of_published(cls, output: str) -> "Conclusion":
-        """Reads an answer that was valid when it was published, and is not judged again."""
-        answer = json.loads(output)
-        reason, text = answer["reason"].strip(WHITESPACE), answer["text"].strip(WHITESPACE)
-        return cls(Decision(answer["decision"]), reason, text)
-
-
-class Output(NamedTuple):
-    """A model's raw text as it is kept. `size` is its length in bytes before any cut."""
-
-    text: str
-    size: int
-
-    @classmethod
-    def keep(cls, raw: str, limit: int) -> "Output":
-        # A lone surrogate has no UTF-8. Its escape keeps the evidence, and means the same in JSON.
-        data = raw.encode(errors="backslashreplace")
-        return cls(data[:limit].decode(errors="ignore"), len(data))
-
-    @property
-    def cut(self) -> str | None:
-        """How the text was cut, if it was."""
-        kept = len(self.text.encode())
-        if kept == self.size:
-            return None
-        return f"The output was {self.size:,} bytes, over output_bytes; {kept:,} are kept."
 
 
 def model_input(request_id: str, revision: int, digest: str, reason: str, brief: str) -> str:

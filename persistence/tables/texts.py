@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.records import Cancellation
-from peerturn.machines.values.answer import Conclusion, Output
+from peerturn.machines.values.output import Conclusion, Output
 from peerturn.machines.values.parties import Recipient
 from peerturn.persistence.sqlite.connection import Connection, damaged
 from peerturn.persistence.tables.conversations import decode_recipient

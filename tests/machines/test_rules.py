@@ -10,7 +10,7 @@ from peerturn.machines import Cause, Facts, GrantState, Unavailable, progress
 from peerturn.machines.lifecycle import requests, turns
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.records import Turn
-from peerturn.machines.values.answer import Output
+from peerturn.machines.values.output import Output
 
 REQUEST_ID, DIGEST = "a" * 64, "d" * 64
 ELIGIBLE = Facts(

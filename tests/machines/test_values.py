@@ -12,7 +12,6 @@ from peerturn import IllegalTransition, InvalidInput, testing
 from peerturn.machines import Answer, Brief, StateMachine, Transition
 from peerturn.machines.errors import StoreError
 from peerturn.machines.values import codec
-from peerturn.machines.values.answer import Conclusion
 from peerturn.machines.values.codec import Nested
 from peerturn.machines.values.fields import (
     Flag,
@@ -26,6 +25,7 @@ from peerturn.machines.values.fields import (
     Whole,
     require_object,
 )
+from peerturn.machines.values.output import Conclusion
 from peerturn.machines.values.parties import require_identity
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from peerturn import Brief, InvalidInput
 from peerturn.machines import Answer, model_input
 from peerturn.machines.values import codec
-from peerturn.machines.values.answer import Conclusion, Output
+from peerturn.machines.values.output import Conclusion, Output
 from support.effort import examples
 from support.strategies import TRIMMED, answers, briefs, json_values, prose, raw_text
 

@@ -1,0 +1,41 @@
+"""What a model wrote, as it is kept."""
+
+import json
+from typing import NamedTuple
+
+from peerturn.machines.values.answer import Decision
+from peerturn.machines.values.fields import WHITESPACE
+
+
+class Conclusion(NamedTuple):
+    decision: Decision
+    reason: str
+    text: str
+
+    @classmethod
+    def of_published(cls, output: str) -> "Conclusion":
+        """Reads an answer that was valid when it was published, and is not judged again."""
+        answer = json.loads(output)
+        reason, text = answer["reason"].strip(WHITESPACE), answer["text"].strip(WHITESPACE)
+        return cls(Decision(answer["decision"]), reason, text)
+
+
+class Output(NamedTuple):
+    """A model's raw text as it is kept. `size` is its length in bytes before any cut."""
+
+    text: str
+    size: int
+
+    @classmethod
+    def keep(cls, raw: str, limit: int) -> "Output":
+        # A lone surrogate has no UTF-8. Its escape keeps the evidence, and means the same in JSON.
+        data = raw.encode(errors="backslashreplace")
+        return cls(data[:limit].decode(errors="ignore"), len(data))
+
+    @property
+    def cut(self) -> str | None:
+        """How the text was cut, if it was."""
+        kept = len(self.text.encode())
+        if kept == self.size:
+            return None
+        return f"The output was {self.size:,} bytes, over output_bytes; {kept:,} are kept."
