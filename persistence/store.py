@@ -9,20 +9,12 @@ from peerturn.persistence.sqlite.connection import Connection
 from peerturn.persistence.sqlite.holders import Holders
 from peerturn.persistence.sqlite.hooks import Hooks
 from peerturn.persistence.sqlite.transactions import Gate, Reading, Writing
-from peerturn.persistence.tables.conversations import Conversations
-from peerturn.persistence.tables.entries import Entries
-from peerturn.persistence.tables.grants import Grants
-from peerturn.persistence.tables.journal import Journal
-from peerturn.persistence.tables.prune import Upkeep
-from peerturn.persistence.tables.requesters import Requesters
-from peerturn.persistence.tables.settings import Settings
-from peerturn.persistence.tables.sources import Sources
-from peerturn.persistence.tables.texts import Texts
+from peerturn.persistence.tables import Tables
 
 _WAL_BYTES = 8_192_000  # Twice SQLite's default: the same few pages are copied back half as often.
 
 
-class Store:
+class Store(Tables):
     """Every query runs inside `with store.reading:` or `with store.writing as now:`."""
 
     def __init__(
@@ -30,20 +22,13 @@ class Store:
     ) -> None:
         forks.require_lockable(path)
         self.db = db = Connection(path, readonly=readonly, busy_timeout=busy_timeout)
+        super().__init__(db)
+        self.clock = clock
         self.gate = Gate(db)
-        self.journal = Journal(db)
         self.hooks = Hooks(db)
         self.reading = Reading(db, self.gate)
         self.writing = Writing(db, self.gate, self.journal, self.hooks, clock)
         self.holders = Holders(db.path)
-        self.settings = Settings(db)
-        self.conversations = Conversations(db)
-        self.requesters = Requesters(db)
-        self.sources = Sources(db)
-        self.grants = Grants(db, self.journal)
-        self.entries = Entries(db, self.journal)
-        self.texts = Texts(db)
-        self.upkeep = Upkeep(db)
         self._data_version = 0
         forks.open_stores.add(self)
         try:

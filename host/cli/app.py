@@ -30,7 +30,7 @@ COMMANDS: dict[str, dict[str, str]] = {
         "stop": "owner:stop",
     },
     "Set up": {
-        "connect": "setup:connect",
+        "connect": "connect:connect",
         "disconnect": "setup:disconnect",
         "executors": "setup:executors",
         "source": "setup:source",
