@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 class Calls(Protocol):
     observes: bool
 
-    def observe(self, session_id: str) -> Future[Any]: ...
+    def observe(self, session_id: str, *, again: bool) -> Future[Any]: ...
 
     def run(self, claim: Claim) -> Future[Any]: ...
 
@@ -45,8 +45,9 @@ class ThreadCalls:
         self._closed = False
         self.observes = _overrides(executor, Executor, "observe")
 
-    def observe(self, session_id: str) -> Future[Any]:
-        return self._submit(partial(self._executor.observe, session_id))
+    def observe(self, session_id: str, *, again: bool) -> Future[Any]:
+        observe = self._executor.observe_again if again else self._executor.observe
+        return self._submit(partial(observe, session_id))
 
     def run(self, claim: Claim) -> Future[Any]:
         return self._submit(partial(self._executor.run, claim))
@@ -97,8 +98,9 @@ class LoopCalls:
         self._interrupts = _overrides(executor, AsyncExecutor, "interrupt")
         self.observes = _overrides(executor, AsyncExecutor, "observe")
 
-    def observe(self, session_id: str) -> Future[Any]:
-        return self._submit(partial(self._executor.observe, session_id))
+    def observe(self, session_id: str, *, again: bool) -> Future[Any]:
+        observe = self._executor.observe_again if again else self._executor.observe
+        return self._submit(partial(observe, session_id))
 
     def run(self, claim: Claim) -> Future[Any]:
         return self._submit(partial(self._executor.run, claim), runs=claim)

@@ -24,6 +24,7 @@ logger = logging.getLogger("peerturn")
 
 class Observe(NamedTuple):
     session_id: str
+    again: bool
 
 
 class Run(NamedTuple):
@@ -70,7 +71,7 @@ def serve(
             saved: Turn = yield Write(save, last=not started.entry.is_peer)
             if saved.state in TURN.final:
                 return saved
-            identity, failure = yield from _observe(session_id)
+            identity, failure = yield from _observe(session_id, again=True)
 
         def end() -> Turn:
             if failure is not None:
@@ -95,9 +96,11 @@ def _start(store: Store, session_id: str, *, humans_only: bool) -> turns.Started
         return started
 
 
-def _observe(session_id: str) -> Generator[Step, Any, tuple[Identity | None, Exception | None]]:
+def _observe(
+    session_id: str, *, again: bool = False
+) -> Generator[Step, Any, tuple[Identity | None, Exception | None]]:
     try:
-        identity = yield Observe(session_id)
+        identity = yield Observe(session_id, again)
         return (None if identity is None else require_identity(identity)), None
     except Exception as error:
         logger.warning("%s cannot be observed. %s", session_id, turns.describe(error))

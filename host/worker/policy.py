@@ -12,6 +12,7 @@ class Policy:
     concurrency: int
     turn_timeout: float
     grace: float
+    exclusive: bool
 
     def why_stopped(self, *, timed_out: bool) -> str:
         if timed_out:

@@ -184,14 +184,14 @@ class Scheduler:
             self._retire(job, served=False)
         else:
             if isinstance(step, Observe):
-                self._observe(job, step.session_id)
+                self._observe(job, step)
             elif isinstance(step, Run):
                 self._run(job, step.claim)
 
-    def _observe(self, job: _Job, session_id: str) -> None:
+    def _observe(self, job: _Job, step: Observe) -> None:
         if self._calls.observes:
             job.observe_by = time.monotonic() + self._policy.turn_timeout
-            self._await(job, self._calls.observe(session_id))
+            self._await(job, self._calls.observe(step.session_id, again=step.again))
         else:
             self._advance(job)
 

@@ -30,11 +30,14 @@ class _Lifetime:
         concurrency: int,
         turn_timeout: float | None,
         grace: float,
+        exclusive: bool,
     ) -> None:
         if not isinstance(runtime, Runtime):
             raise wrong_type("runtime", "a Runtime", runtime)
         if isinstance(sessions, str) or not isinstance(sessions, Iterable | None):
             raise wrong_type("sessions", "a list of session ids", sessions)
+        if exclusive and sessions is None:
+            raise InvalidInput("An exclusive worker reserves its sessions. Name them in sessions.")
         self._holder = runtime._holder
         self._store = self._holder.store
         self._policy = Policy(
@@ -43,6 +46,7 @@ class _Lifetime:
             Whole(1, 10_000).check("concurrency", concurrency),
             math.inf if turn_timeout is None else SECONDS.check("turn_timeout", turn_timeout),
             min(SECONDS.check("grace", grace), 86_400),
+            exclusive,
         )
         self.scheduler: Scheduler | None = None
 
@@ -87,12 +91,15 @@ class Worker:
         concurrency: int = 4,
         turn_timeout: float | None = None,
         grace: float = 5.0,
+        exclusive: bool = False,
     ) -> None:
         if not isinstance(executor, Executor):
             raise wrong_type("executor", "an Executor (AsyncWorker takes the async kind)", executor)
         _check_methods(executor)
         self._executor = executor
-        self._life = _Lifetime(runtime, executor.serves, sessions, concurrency, turn_timeout, grace)
+        self._life = _Lifetime(
+            runtime, executor.serves, sessions, concurrency, turn_timeout, grace, exclusive
+        )
 
     def drain(self) -> int:
         """Runs until nothing more can start, and returns how many Turns it ran."""
@@ -139,12 +146,15 @@ class AsyncWorker:
         concurrency: int = 4,
         turn_timeout: float | None = None,
         grace: float = 5.0,
+        exclusive: bool = False,
     ) -> None:
         if not isinstance(executor, AsyncExecutor):
             raise wrong_type("executor", "an AsyncExecutor (Worker takes the plain kind)", executor)
         _check_methods(executor)
         self._executor = executor
-        self._life = _Lifetime(runtime, executor.serves, sessions, concurrency, turn_timeout, grace)
+        self._life = _Lifetime(
+            runtime, executor.serves, sessions, concurrency, turn_timeout, grace, exclusive
+        )
 
     async def drain(self) -> int:
         """Runs until nothing more can start, and returns how many Turns it ran."""
@@ -202,7 +212,7 @@ async def _outcome_async(future: Future[Outcome]) -> Outcome:
 
 def _check_methods(executor: Executor | AsyncExecutor) -> None:
     """A method of the wrong kind would otherwise fail every queued Turn, which is final."""
-    for name in ("run", "interrupt", "observe"):
+    for name in ("run", "interrupt", "observe", "observe_again", "read_back"):
         method, label = getattr(executor, name), f"{type(executor).__name__}.{name}"
         if isinstance(executor, Executor) and iscoroutinefunction(method):
             raise InvalidInput(f"{label} is async. Subclass AsyncExecutor, and use AsyncWorker.")
