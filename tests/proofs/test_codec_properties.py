@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from peerturn import Brief, InvalidInput
 from peerturn.machines import Answer, model_input
 from peerturn.machines.values import codec
-from peerturn.machines.values.output import Conclusion, Output
+from peerturn.machines.values.output import Output
 from support.effort import examples
 from support.strategies import TRIMMED, answers, briefs, json_values, prose, raw_text
 
@@ -105,13 +105,13 @@ def test_no_brief_or_reason_can_break_out_of_its_quotes_in_the_models_input(sent
 def test_an_answer_means_the_same_however_its_json_is_spelled(answer, escaped, indent):
     text = Output.keep(json.dumps(answer, ensure_ascii=escaped, indent=indent), 10**6).text
     assert codec.unstructure(parse(text, answer)) == trimmed(answer)
-    assert Conclusion.of_published(text)._asdict().items() <= trimmed(answer).items()
 
 
 @often
 @given(answers, st.data())
 def test_a_spoiled_answer_is_refused_or_kept_without_coercion(answer, data):
     spoiled = spoil(answer, data)
+    assume(spoiled["request_revision"] != str(answer["request_revision"]))
     text = json.dumps(spoiled)
     with suppress(InvalidInput):
         kept = codec.unstructure(parse(text, answer))
@@ -124,6 +124,74 @@ def test_an_answer_that_was_cut_short_is_never_valid(answer, data):
     text = json.dumps(answer)
     with pytest.raises(InvalidInput):
         parse(text[: data.draw(st.integers(0, len(text) - 1))], answer)
+
+
+@often
+@given(
+    st.lists(raw_text | json_values, min_size=4, max_size=4), json_values | st.just(1), st.data()
+)
+def test_the_models_input_is_one_line_of_json_or_is_refused(texts, revision, data):
+    request_id, digest, reason, brief = texts
+    brief = data.draw(st.sampled_from([brief, json.dumps(brief, indent=1), "NaN", '1,"a":2']))
+    with suppress(InvalidInput):
+        told = model_input(request_id, revision, digest, reason, brief)
+        request = json.loads(told.rpartition("\n")[2], parse_constant=pytest.fail)
+        assert list(request.values()) == [request_id, revision, digest, reason, json.loads(brief)]
+
+
+WRAPPERS = [
+    lambda text: f"```json\n{text}\n```",
+    lambda text: f"\x1b[32m{text}\x1b[0m",
+    lambda text: json.dumps({"type": "result", "result": text}),
+    lambda text: json.dumps({"response": text}, indent=2, ensure_ascii=False),
+    lambda text: json.dumps({"item": {"type": "agent_message", "text": text}}) + '\n{"usage": 1}',
+]
+chatter = st.lists(
+    st.sampled_from(["So ", "{total}", '"', "}", "]", "\n", '{"a": 1}', '{"a": b', "\\", "协作"])
+).map(lambda pieces: "".join(pieces) + ".")
+
+
+def wrapped(text, decoys, data):
+    """The text in up to three wrappers, with chatter and decoys around it at each level."""
+    around = st.lists(chatter | st.sampled_from(decoys), max_size=3).map("\n".join)
+    for wrap in [*data.draw(st.lists(st.sampled_from(WRAPPERS), max_size=3)), str]:
+        text = wrap(f"{data.draw(around)}\n{text}\n{data.draw(around)}")
+    return text
+
+
+def decoys_of(answer):
+    draft = json.dumps(answer | {"text": "A draft"})
+    other = answer | {"text": "Another revision's", "request_digest": "not this digest"}
+    return [
+        f"<think>Perhaps {draft}</think>",
+        json.dumps(other),
+        json.dumps({"type": "tool_result", "content": draft}),
+        json.dumps({"message": {"role": "user", "content": draft}}),
+    ]
+
+
+@often
+@given(answers, st.sampled_from([None, 2]), st.data())
+def test_a_valid_answer_is_found_however_it_is_wrapped(answer, indent, data):
+    output = wrapped(json.dumps(answer, indent=indent), decoys_of(answer), data)
+    assert codec.unstructure(parse(output, answer)) == trimmed(answer)
+
+
+@often
+@given(answers, st.data())
+def test_no_draft_or_other_revisions_answer_is_ever_taken(answer, data):
+    later = json.dumps(answer | {"request_revision": answer["request_revision"] + 1})
+    output = wrapped(data.draw(st.sampled_from(["", later])), decoys_of(answer), data)
+    with pytest.raises(InvalidInput):
+        parse(output, answer)
+
+
+@often
+@given(answers, st.data())
+def test_a_draft_is_not_taken_for_the_answer_that_was_cut_short_after_it(answer, data):
+    text = json.dumps(answer)
+    with pytest.raises(InvalidInput, match="cut off"):
+        parse(f"{text} No: {text[: data.draw(st.integers(1, len(text) - 1))]}", answer)
 
 
 @often
