@@ -1,0 +1,238 @@
+"""The one writer: a thread that puts every call that is ready into one commit.
+
+A call is a plain function. Its own `with store.writing` is a savepoint in the shared commit, so it
+keeps or undoes just what it would alone. Only its answer waits for the commit.
+"""
+
+import atexit
+import logging
+import threading
+import time
+import weakref
+from collections import defaultdict, deque
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from contextvars import copy_context
+from copy import copy
+from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+from peerturn.machines.errors import Busy, StoreError
+
+if TYPE_CHECKING:
+    import asyncio
+
+    from peerturn.persistence.store import Store
+
+Value = TypeVar("Value")
+
+logger = logging.getLogger("peerturn")
+
+# This process's readers, and every other writer, wait while a commit is open.
+_FILLING_SECONDS = 0.005
+_BREATHING_SECONDS = 0.0002
+_IDLE_SECONDS = 1.0
+
+
+class _Call:
+    def __init__(
+        self,
+        function: Callable[[], object],
+        if_lost: Callable[[], object] | None,
+        future: "Future[Any] | asyncio.Future[None]",
+    ) -> None:
+        self.function = function
+        self.if_lost = if_lost
+        self.future = future
+        self.context = copy_context()
+        self.since = time.monotonic()
+        self.sequel: Callable[[], object] | None = None
+        self.value: Any = None
+        self.error: BaseException | None = None
+
+    @property
+    def is_withdrawn(self) -> bool:
+        return self.if_lost is None and self.future.cancelled()
+
+    def lose(self, error: BaseException) -> None:
+        self.value, self.sequel, self.error = None, None, error
+        if self.if_lost:
+            self.if_lost()
+
+
+class Writer:
+    """Runs calls in order, each in its caller's context. Its thread lives while there is work."""
+
+    def __init__(self, store: "Store") -> None:
+        self._store = store
+        self._ready: deque[_Call] = deque()
+        self._unanswered: set[_Call] = set()
+        self._lock = threading.Lock()
+        self._answered = threading.Condition(self._lock)
+        self._bell: SimpleQueue[None] = SimpleQueue()
+        self._thread: threading.Thread | None = None
+        self._running: _Call | None = None
+
+    def submit(self, function: Callable[[], Value]) -> Future[Value]:
+        """Hands over a call from any thread. Its future ends after the commit."""
+        future: Future[Value] = Future()
+        future.set_running_or_notify_cancel()
+        self._accept(_Call(function, None, future))
+        self._bell.put(None)
+        return future
+
+    async def run(
+        self, function: Callable[[], Value], if_lost: Callable[[], object] | None = None
+    ) -> Value:
+        """`submit` for asyncio. Cancelled, it withdraws a call that has not begun.
+
+        A call with `if_lost` is never withdrawn. That runs if the call could not be committed, to
+        correct whatever the caller keeps in memory.
+        """
+        import asyncio  # Late, since it is slow to import and most programs never need it.
+
+        self._store.writing.refuse_inside("An async call")
+        loop = asyncio.get_running_loop()
+        answered = loop.create_future()
+        self._accept(call := _Call(function, if_lost, answered))
+        loop.call_soon(self._bell.put, None)  # By then the other tasks that are ready have joined.
+        await answered
+        if call.error is not None:
+            raise call.error
+        return cast(Value, call.value)
+
+    def once_committed(self, sequel: Callable[[], Value]) -> Value:
+        """Ends a call of two commits: `return writer.once_committed(second_half)`.
+
+        Outside a shared commit the first half is on disk already, so the second runs at once.
+        """
+        if self._running is None or threading.current_thread() is not self._thread:
+            return sequel()
+        self._running.sequel = sequel
+        return cast(Value, None)
+
+    def flush(self) -> None:
+        """Waits until every call made so far has been answered."""
+        if self._store.gate.shut_because or threading.current_thread() is self._thread:
+            return
+        self._bell.put(None)
+        with self._lock:
+            earlier = set(self._unanswered)
+            self._answered.wait_for(lambda: earlier.isdisjoint(self._unanswered))
+
+    def _accept(self, call: _Call) -> None:
+        self._store.gate.require_open()  # Before the lock, which a fork may have left held.
+        with self._lock:
+            if self._thread is None:
+                thread = threading.Thread(target=self._live, name="peerturn-writer", daemon=True)
+                thread.start()
+                self._thread = thread
+                _writers.add(self)
+            self._ready.append(call)
+            self._unanswered.add(call)
+
+    def _live(self) -> None:
+        with self._lock:
+            if self._thread is not threading.current_thread():  # A signal cut `_accept` short.
+                return
+        while self._await_calls():
+            calls = self._commit()
+            self._run_after_hooks()
+            backlog = bool(self._ready)
+            self._answer(calls)
+            if backlog:  # Locks are not fair, so those who wait would never get in.
+                time.sleep(_BREATHING_SECONDS)
+
+    def _await_calls(self) -> bool:
+        while not self._bell.empty():
+            self._bell.get()
+        while not self._ready:
+            try:
+                self._bell.get(timeout=_IDLE_SECONDS)
+            except Empty:
+                with self._lock:
+                    if not self._ready:
+                        self._thread = None
+                        return False
+        return True
+
+    def _commit(self) -> list[_Call]:
+        """Takes calls from the queue, and returns them with their outcomes."""
+        calls: list[_Call] = []
+        try:
+            with self._store.writing.shared(self._ready[0].since):
+                full_at = time.monotonic() + _FILLING_SECONDS
+                while self._ready and self._store.db.raw.in_transaction:
+                    calls.append(call := self._ready.popleft())
+                    self._perform(call)
+                    if time.monotonic() >= full_at:
+                        break
+        except BaseException as error:
+            calls = calls or self._turn_away(error)
+            # Even a refusal is void, since it may rest on what another call wrote.
+            for call in calls:
+                call.lose(call.error if isinstance(call.error, StoreError) else copy(error))
+        return calls
+
+    def _turn_away(self, error: BaseException) -> list[_Call]:
+        """The calls that fail because no commit could begin. Each has its own time to wait."""
+        patience = self._store.db.busy_timeout if isinstance(error, Busy) else 0
+        overdue = time.monotonic() - patience
+        calls = [self._ready.popleft()]
+        while self._ready and self._ready[0].since <= overdue:
+            calls.append(self._ready.popleft())
+        return calls
+
+    def _perform(self, call: _Call) -> None:
+        if call.is_withdrawn:
+            return
+        self._running = call
+        try:
+            call.value = call.context.run(call.function)
+        except BaseException as error:
+            call.error = error
+        self._running = None
+
+    def _run_after_hooks(self) -> None:
+        while True:
+            try:
+                return self._store.hooks.run_after()
+            except BaseException:
+                logger.exception("An after_commit hook failed")
+
+    def _answer(self, calls: list[_Call]) -> None:
+        by_loop: defaultdict[asyncio.AbstractEventLoop, list[asyncio.Future[None]]]
+        by_loop = defaultdict(list)
+        finished = [call for call in calls if not call.sequel]
+        for call in calls:
+            if call.sequel:
+                call.function, call.sequel, call.since = call.sequel, None, time.monotonic()
+                self._ready.append(call)
+            elif not isinstance(call.future, Future):
+                by_loop[call.future.get_loop()].append(call.future)
+            elif call.error is None:
+                call.future.set_result(call.value)
+            else:
+                call.future.set_exception(call.error)
+        with self._lock:
+            self._unanswered.difference_update(finished)
+            self._answered.notify_all()
+        for loop, futures in by_loop.items():
+            with suppress(RuntimeError):  # The loop is closed, so nobody waits.
+                loop.call_soon_threadsafe(_wake, futures)
+
+
+def _wake(futures: "list[asyncio.Future[None]]") -> None:
+    for future in futures:
+        if not future.cancelled():
+            future.set_result(None)
+
+
+_writers: "weakref.WeakSet[Writer]" = weakref.WeakSet()
+
+
+@atexit.register
+def _flush_all() -> None:
+    for writer in list(_writers):
+        writer.flush()
