@@ -1,5 +1,6 @@
 """One operation in, one reply out. Every entry point ends here, so they cannot disagree."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from peerturn.handles.requester import Requester
@@ -24,6 +25,13 @@ def dispatch(requester: Requester, operation: str, given: object) -> Reply:
         return _run(requester, parameters.parse(operation, given))
     except PeerturnError as error:
         return replies.failure(error)
+
+
+def writes(operation: str, given: object) -> bool:
+    """Whether `dispatch` may write. It takes any input, since nothing has been checked yet."""
+    if operation == "control":
+        return isinstance(given, Mapping) and given.get("control") in ("revise", "cancel")
+    return operation in ("request", "read", "consume")
 
 
 def call(
