@@ -1,0 +1,137 @@
+"""One open session's conversation in the store: connecting it, and writing to it in order."""
+
+import asyncio
+import logging
+import re
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
+from hashlib import sha256
+from pathlib import PurePath
+from typing import TypeVar
+
+from peerturn.handles.conversation import Conversation
+from peerturn.handles.runtime import Runtime
+from peerturn.machines.errors import Busy, PeerturnError, StoreError
+from peerturn.machines.values.parties import Identity
+from peerturn.relay.native import Native
+from peerturn.relay.store import LazyStore
+from peerturn.render.text import harmless
+from peerturn.worker.executor import AsyncExecutor
+from peerturn.worker.workers import AsyncWorker
+
+logger = logging.getLogger("peerturn")
+
+RETRY_SECONDS = 1.0
+_TITLE_WIDTH = 100
+
+Outcome = TypeVar("Outcome")
+Write = Callable[[Conversation], Awaitable[object]]
+
+
+class Link:
+    """Nobody waits for it. What the store cannot take now it takes later, in the same order."""
+
+    def __init__(
+        self, store: LazyStore, native: Native, title: str, report: Callable[[str | None], None]
+    ) -> None:
+        self._store = store
+        self._native = native
+        self._title = title
+        self._report = report
+        """Is told why the store cannot be used, and `None` once it can again."""
+        self._writes: asyncio.Queue[Write] = asyncio.Queue()
+
+    def write(self, write: Write) -> None:
+        self._writes.put_nowait(write)
+
+    def refresh(self, title: str = "") -> None:
+        """Records the identity that the session has now, and a new title."""
+        self._title = title or self._title
+        self.write(self._refresh)
+
+    async def flushed(self) -> None:
+        await self._writes.join()
+
+    @asynccontextmanager
+    async def connected(self, executor: AsyncExecutor) -> AsyncIterator[Conversation]:
+        """Inside, the conversation is connected, and served by `executor` alone."""
+        async with AsyncExitStack() as serving:
+            connect = partial(self._connect, executor, serving)
+            yield await self._insist(connect, PeerturnError)
+
+    async def keep_writing(self, conversation: Conversation) -> None:
+        while True:
+            write = await self._writes.get()
+            try:
+                await self._insist(partial(write, conversation), Busy, StoreError)
+            except PeerturnError as error:
+                logger.warning("%s: %s", conversation.session_id, error)
+            self._writes.task_done()
+
+    async def _connect(self, executor: AsyncExecutor, serving: AsyncExitStack) -> Conversation:
+        runtime, native = await self._store.opened(), self._native
+        session_id, known = await asyncio.to_thread(_find, runtime, native)
+        identity = await native.identify(runtime, known)
+        await runtime.add_executor_async(identity.executor)
+        async with AsyncExitStack() as attempt:
+            # Reserved first, so that no other worker takes a Turn that was waiting.
+            await attempt.enter_async_context(
+                AsyncWorker(runtime, executor, sessions=[session_id], exclusive=True)
+            )
+            title = _title(self._title or ("" if known else _default_title(native)))
+            conversation = await runtime.connect_async(
+                session_id, identity, title=title, replace=True
+            )
+            serving.push_async_exit(attempt.pop_all())
+        serving.push_async_callback(conversation.disconnect_async)
+        return conversation
+
+    async def _refresh(self, conversation: Conversation) -> None:
+        runtime = await self._store.opened()
+        was, connected = await asyncio.to_thread(
+            lambda: (conversation.identity, conversation.connected)
+        )
+        if connected:  # Otherwise its owner has disconnected it, and that stands.
+            identity = await self._native.identify(runtime, was)
+            await runtime.connect_async(
+                conversation.session_id, identity, title=_title(self._title)
+            )
+
+    async def _insist(
+        self, attempt: Callable[[], Awaitable[Outcome]], *passing: type[PeerturnError]
+    ) -> Outcome:
+        troubled = False
+        while True:
+            try:
+                outcome = await attempt()
+            except passing as error:
+                troubled = True
+                self._report(str(error))
+                await asyncio.sleep(RETRY_SECONDS)
+            else:
+                if troubled:
+                    self._report(None)
+                return outcome
+
+
+def name(native: Native) -> str:
+    """Such as `claude-billing-3f9a1c`. A thread gets the same one each time, so grants hold."""
+    parts = (native.agent, PurePath(native.project).name)
+    slugs = (re.sub("[^a-z0-9]+", "-", part.lower())[:24].strip("-") for part in parts)
+    return "-".join(filter(None, [*slugs, sha256(native.thread.encode()).hexdigest()[:6]]))
+
+
+def _find(runtime: Runtime, native: Native) -> tuple[str, Identity | None]:
+    """The thread's conversation and its last identity. Of several, the connected one."""
+    found = runtime.conversations(native_thread=native.thread)
+    known = max(found, key=lambda each: each.connected, default=None)
+    return (known.session_id, known.identity) if known else (name(native), None)
+
+
+def _default_title(native: Native) -> str:
+    return f"{native.agent} in {PurePath(native.project).name}"
+
+
+def _title(text: str) -> str:
+    return harmless(text)[:_TITLE_WIDTH]

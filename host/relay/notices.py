@@ -1,0 +1,55 @@
+"""Telling the person that an agent wants a grant, or that one has stopped applying."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+
+from peerturn.handles.conversation import Conversation
+from peerturn.machines.errors import PeerturnError
+from peerturn.machines.lifecycle.tables import GrantState
+from peerturn.relay import words
+from peerturn.relay.link import RETRY_SECONDS
+from peerturn.relay.store import LazyStore
+
+_SOURCES_AT_ONCE = 3
+
+
+class Notices:
+    """Each thing is said once for as long as it stays true."""
+
+    def __init__(self, store: LazyStore, notify: Callable[[str], None]) -> None:
+        self._store = store
+        self._notify = notify
+        self._waiting: set[str] = set()
+        self._left_behind: set[str] = set()
+
+    async def follow(self, conversation: Conversation) -> None:
+        runtime = await self._store.opened()
+        while True:
+            with suppress(PeerturnError):
+                latest = await asyncio.to_thread(runtime.latest_events, 1)
+                await self._tell_of_sources(conversation)
+                async for event in runtime.follow_async(latest[0].seq if latest else None):
+                    if event.machine == "source":
+                        await self._tell_of_sources(conversation)
+            await asyncio.sleep(RETRY_SECONDS)
+
+    async def tell_of_grants(self, conversation: Conversation) -> None:
+        grants = await asyncio.to_thread(conversation.grants)
+        allowed = {each.parent_request_id for each in grants if each.state is GrantState.ALLOWED}
+        left_behind = allowed - {each.parent_request_id for each in grants if each.current}
+        if left_behind - self._left_behind:
+            command = (*self._store.command, "grants", conversation.session_id)
+            self._notify(words.grants_left_behind(command))
+        self._left_behind = left_behind
+
+    async def _tell_of_sources(self, conversation: Conversation) -> None:
+        session_id = conversation.session_id
+        sources = await asyncio.to_thread(conversation.sources, waiting=True)
+        waiting = {
+            each.parent_request_id: each for each in sources if each.session_id != session_id
+        }
+        for key in [each for each in waiting if each not in self._waiting][-_SOURCES_AT_ONCE:]:
+            allow = (*self._store.command, "allow", session_id, key)
+            self._notify(words.wants_grant(waiting[key], allow))
+        self._waiting = set(waiting)

@@ -1,0 +1,56 @@
+"""What a relay says to the person."""
+
+from collections.abc import Sequence
+from shlex import join
+
+from peerturn.machines.lifecycle.tables import Cause, TurnState
+from peerturn.machines.records import Result, Source, Turn
+from peerturn.machines.values.answer import Answer
+from peerturn.render.text import harmless
+
+RESUMED = "peerturn: Peers can ask again."
+NOT_STARTED = "The store is locked, or this conversation has been disconnected."
+STILL_RUNNING = "The agent is still in a turn."
+
+_PURPOSE_WIDTH = 200
+_ENDINGS: dict[TurnState | Cause | None, str] = {
+    TurnState.SUPERSEDED: "the request was corrected",
+    TurnState.CANCELLED: "the request was cancelled",
+    Cause.STOPPED: "you stopped it",
+    Cause.GRANT_REVOKED: "you revoked its grant",
+    Cause.SOURCE_UNAVAILABLE: "it no longer asks",
+    Cause.RECIPIENT_UNAVAILABLE: "this conversation changed, or was disconnected",
+    Cause.INVALID_ANSWER: "the reply was not a valid answer",
+}
+
+
+def answer(heading: str, concluded: Answer | Result) -> str:
+    said = f"{heading} ({concluded.decision}): {concluded.text}\n\nReason: {concluded.reason}"
+    return harmless(said, multiline=True)
+
+
+def why_not(turn: Turn) -> str:
+    """Why a Turn has no result, as a clause."""
+    reason = (
+        _ENDINGS.get(turn.cause or turn.state) or turn.detail or "the store has not taken it yet"
+    )
+    return harmless(reason).removesuffix(".")
+
+
+def paused(reason: str) -> str:
+    return harmless(f"peerturn: Peers are paused, and you can go on talking. {reason}")
+
+
+def wants_grant(source: Source, allow: Sequence[str]) -> str:
+    purpose = source.purpose[:_PURPOSE_WIDTH] + "…" * (len(source.purpose) > _PURPOSE_WIDTH)
+    return harmless(
+        f"peerturn: {source.requester.agent_id} wants to ask this conversation about "
+        f"“{purpose}”. To allow it, run: {join(allow)}"
+    )
+
+
+def grants_left_behind(grants: Sequence[str]) -> str:
+    return (
+        "peerturn: This conversation's settings differ from those that you allowed a peer under, "
+        f"so that peer cannot ask. Change them back, or allow it again: {join(grants)}"
+    )
