@@ -18,9 +18,9 @@ from peerturn.render.layout import (
     hang,
     indent,
     inline,
-    quote,
     wrap,
 )
+from peerturn.render.quotes import quote
 from peerturn.render.words import STYLES, Words, moment, requester_name
 
 _MARKS = {GrantState.ALLOWED: "✓ ", GrantState.REVOKED: "✗ ", GrantState.LAPSED: "- "}

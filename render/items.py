@@ -109,7 +109,7 @@ class ItemTable:
         words = self._words
         turn = [words.name(item.turn_state or item.stage or "")]
         if item.cause:
-            turn.append(dim(words.name(item.cause).plain))
+            turn.append(dim(words.cause(item.cause)))
         if item.turn_state and item.stage in _WITHDRAWN and item.stage != item.turn_state.value:
             turn.append(dim(f"({words.name(item.stage)})"))
         result = []

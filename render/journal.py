@@ -59,7 +59,7 @@ def _move(event: Event, words: Words) -> Text:
     if event.source:
         move.append(f"{words.name(event.source)} → ", "dim")
     move.append_text(words.name(event.dest))
-    return dotted(move, words.name(event.cause) if event.cause else None)
+    return dotted(move, Text(words.cause(event.cause)) if event.cause else None)
 
 
 def _subject(event: Event) -> str:

@@ -6,7 +6,7 @@ Chinese does not have.
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from rich.cells import cell_len, chop_cells
 from rich.console import Console, ConsoleOptions, RenderResult
@@ -15,6 +15,7 @@ from rich.text import Text
 from peerturn.render.text import harmless
 
 Lines = Iterator[Text]
+"""One `Text` for each line, except that a long quotation comes many lines at a time."""
 GAP = 2
 MEASURE = 110
 """Lines of prose longer than this are hard to read, however wide the terminal."""
@@ -33,16 +34,21 @@ class View:
     def __init__(self, draw: Callable[[int], Iterable[Text]]) -> None:
         self._draw = draw
 
-    def lines(self, width: int) -> list[Text]:
-        # Assembled anew, since `Text.render` shows a style only where it is a span.
-        lines = [Text.assemble(line) for line in self._draw(width)]
-        for line in lines:
-            line.rstrip()
-        return lines
+    def lines(self, width: int) -> Lines:
+        """Single lines, each made when it is asked for."""
+        for part in self._parts(width):
+            yield from part.split() if "\n" in part.plain else [part]
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        for line in self.lines(options.max_width):
-            yield from line.render(console, end="\n")
+        for part in self._parts(options.max_width):
+            yield from part.render(console, end="\n")
+
+    def _parts(self, width: int) -> Lines:
+        for drawn in self._draw(width):
+            # Assembled anew, since `Text.render` shows a style only where it is a span.
+            part = Text.assemble(drawn)
+            part.plain = part.plain.rstrip()
+            yield part
 
 
 def inline(text: str, style: str = "") -> Text:
@@ -100,6 +106,17 @@ def wrap(text: Text, width: int) -> list[Text]:
     return lines
 
 
+def fold(text: str, width: int) -> Iterator[str]:
+    """`wrap` for text of one style, at a small part of the cost."""
+    for match in re.finditer("^.*$", text, re.MULTILINE):
+        line = match[0]
+        if len(line) * 2 <= width or cell_len(line) <= width:
+            yield line
+        else:
+            edges = [0, *_breaks(line, max(width, 2)), len(line)]
+            yield from (line[start:end] for start, end in pairwise(edges))
+
+
 def _breaks(text: str, width: int) -> Iterator[int]:
     used = 0
     for match in re.finditer(_UNBROKEN_ASCII if text.isascii() else _UNBROKEN, text):
@@ -129,6 +146,8 @@ def indent(lines: Iterable[Text], first: Text | str, rest: Text | str | None = N
     if rest is None:
         rest = " " * cell_len(str(first))
     for number, line in enumerate(lines):
+        if "\n" in line.plain:
+            line = Text(line.plain.replace("\n", f"\n{rest}"), line.style)
         yield Text.assemble(rest if number else first, line)
 
 
@@ -156,9 +175,3 @@ def fields(pairs: Sequence[tuple[str, Text]], width: int, room_for: str = "") ->
     for name, value in pairs:
         cells = [dim(name)], wrap(value, width - name_width - GAP)
         yield from beside(cells, (name_width, 0))
-
-
-def quote(text: str, width: int, style: str = "") -> Lines:
-    """Someone's text whole, behind a bar, so that no line of it can pass for one of ours."""
-    bar = dim("│ ")
-    return indent(wrap(passage(text, style), width - 2), bar, bar)

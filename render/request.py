@@ -20,9 +20,9 @@ from peerturn.render.layout import (
     indent,
     inline,
     passage,
-    quote,
     wrap,
 )
+from peerturn.render.quotes import quote, quote_markdown
 from peerturn.render.words import TOLD_BY_DETAIL, Words, moment, requester_name, short
 
 
@@ -114,7 +114,7 @@ def _standing(
 def _turn(turn: Turn | None, words: Words) -> list[tuple[str, Text]]:
     if turn is None:
         return [(words("Turn"), dim(words("none")))]
-    state = dotted(words.name(turn.state), words.name(turn.cause) if turn.cause else None)
+    state = dotted(words.name(turn.state), Text(words.cause(turn.cause)) if turn.cause else None)
     facts = [(words("Turn"), state)]
     if turn.detail and turn.cause in TOLD_BY_DETAIL:
         facts.append((words("Detail"), passage(turn.detail)))
@@ -136,8 +136,7 @@ def _conclusion(result: Result, words: Words, width: int) -> Lines:
         (words("Result"), _result(result, words)),
         (words("Key"), dotted(dim(result.key), dim(words("revision {n}", n=result.revision)))),
     ]
-    text = quote(result.text, width - 2, "" if result.current else "dim")
-    return _section(title, text, fields(facts, width - 2))
+    return _section(title, quote_markdown(result.text, width - 2), fields(facts, width - 2))
 
 
 def _brief(brief: Brief, words: Words, width: int) -> Lines:

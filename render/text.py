@@ -17,7 +17,11 @@ def harmless(text: str, *, multiline: bool = False) -> str:
     if text.isprintable():
         return text
     lines = text.replace("\r\n", "\n").expandtabs(4).split("\n")
-    return ("\n" if multiline else "↵").join("".join(map(_visible, line)) for line in lines)
+    return ("\n" if multiline else "↵").join(map(_line, lines))
+
+
+def _line(line: str) -> str:
+    return line if line.isprintable() else line.translate({ord(c): _visible(c) for c in set(line)})
 
 
 def _visible(character: str) -> str:

@@ -1,11 +1,13 @@
 """A conversation as its owner sees it."""
 
 from collections.abc import Iterable
+from itertools import chain
 
 from rich.text import Text
 
 from peerturn.machines.records import Origin, TranscriptEntry
-from peerturn.render.layout import MEASURE, Lines, View, dim, dotted, indent, quote, wrap
+from peerturn.render.layout import MEASURE, Lines, View, dim, dotted, indent, wrap
+from peerturn.render.quotes import quote, quote_markdown
 from peerturn.render.words import Words, moment, short_turn
 
 
@@ -29,6 +31,6 @@ def transcript_panel(entries: Iterable[TranscriptEntry], *, lang: str = "en") ->
                 heading = dotted(
                     Text(words("Conclusion" if decision else "Reply"), "bold"), decision
                 )
-                yield from indent([heading, *quote(entry.reply, width - 2)], "  ")
+                yield from indent(chain([heading], quote_markdown(entry.reply, width - 2)), "  ")
 
     return View(draw)

@@ -38,6 +38,21 @@ UNAVAILABLE = {
     Unavailable.DISCONNECTED: "it is disconnected",
     Unavailable.TWIN: "another conversation has its thread",
 }
+CAUSES = {
+    "source_unavailable": "its source closed",
+    "route_mismatch": "return route altered",
+    "recipient_unavailable": "could not receive",
+    "grant_revoked": "grant revoked",
+    "executor_error": "executor error",
+    "holder_lost": "its process was lost",
+    "stopped": "stopped by the owner",
+    "invalid_answer": "invalid answer",
+    "result_write_failed": "result not stored",
+    "outage": "provider outage",
+    "timed_out": "ran out of time",
+    "shutdown": "worker shut down",
+    "expired": "deadline passed",
+}
 CURRENT_RESULTS = {
     ResultState.PUBLISHED: "Conclusion awaiting requester",
     ResultState.READ: "Read by requester",
@@ -74,7 +89,8 @@ class Words:
         self.lang = lang
 
     def __call__(self, phrase: str, /, **values: object) -> str:
-        return (phrase if self.lang == "en" else chinese.PHRASES[phrase]).format(**values)
+        said = phrase if self.lang == "en" else chinese.PHRASES.get(phrase, phrase)
+        return said.format(**values)
 
     @property
     def space(self) -> str:
@@ -82,9 +98,13 @@ class Words:
         return " " if self.lang == "en" else ""
 
     def name(self, value: str) -> Text:
-        """A state, decision, cause or machine. In English it is the name that the API uses."""
+        """A state, decision or machine. In English it is the name that the API uses."""
         name = str(value) if self.lang == "en" else chinese.NAMES.get(value, value)
         return Text(name, STYLES.get(value, ""))
+
+    def cause(self, cause: str) -> str:
+        """Why a Turn failed, in a few words."""
+        return self(CAUSES[cause])
 
     def result(self, state: ResultState, *, current: bool) -> Text:
         if current:
