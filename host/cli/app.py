@@ -1,14 +1,13 @@
 """The command group: its options, its list of commands, and how errors end it."""
 
-import io
-import sys
 from importlib import import_module
 from typing import Any
 
 import click
 
+import peerturn
 from peerturn.cli.context import Options
-from peerturn.machines.errors import PeerturnError
+from peerturn.cli.surroundings import any_surroundings
 from peerturn.render.text import harmless
 
 # Each command is imported when it is run, so that it pays only for the libraries that it needs.
@@ -50,6 +49,10 @@ _INTERRUPTED = 130  # What a shell reports for Ctrl-C.
 
 
 class _Group(click.Group):
+    def main(self, *args: Any, **options: Any) -> Any:
+        with any_surroundings():
+            return super().main(*args, **options)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [name for section in COMMANDS.values() for name in section]
 
@@ -76,9 +79,7 @@ class _Group(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except PeerturnError as error:
-            raise click.ClickException(harmless(str(error))) from None
-        except click.exceptions.NoArgsIsHelpError:
+        except (click.exceptions.NoArgsIsHelpError, click.exceptions.Exit):
             raise
         except click.UsageError as error:  # It may quote an argument.
             message = harmless(error.format_message(), multiline=True)
@@ -87,6 +88,8 @@ class _Group(click.Group):
             raise click.UsageError(message, error.ctx) from None
         except KeyboardInterrupt:
             ctx.exit(_INTERRUPTED)
+        except peerturn.PeerturnError as error:  # Last, since naming it imports the library.
+            raise click.ClickException(harmless(str(error))) from None
 
 
 @click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"]})
@@ -101,7 +104,4 @@ class _Group(click.Group):
 @click.pass_context
 def main(ctx: click.Context, db: str | None) -> None:
     """Let one agent hand work to a conversation that a person already has open."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # A terminal that lacks a character gets its escape, and not a traceback.
-        sys.stdout.reconfigure(errors="backslashreplace")
     ctx.obj = Options(db, ctx.get_parameter_source("db") is click.core.ParameterSource.COMMANDLINE)

@@ -1,18 +1,21 @@
-"""What every command starts from: the store that the user means."""
+"""What every command starts from: the store that the user means.
+
+The library is imported when it is first used, so that a command can start a program before that.
+"""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from attrs import frozen
+import peerturn
 
-from peerturn.handles.runtime import Runtime
-from peerturn.machines.errors import InvalidInput, StoreError
-from peerturn.persistence.sqlite.connection import MEMORY
+if TYPE_CHECKING:
+    from peerturn.handles.runtime import Runtime
 
 
-@frozen(eq=False, repr=False)
-class Options:
+class Options(NamedTuple):
     """The group's options. A command gets them with `@click.pass_obj`."""
 
     db: str | None
@@ -23,8 +26,8 @@ class Options:
     def path(self) -> Path:
         if self.db is not None:
             path = Path(os.path.expanduser(self.db))
-            if str(path) == MEMORY:
-                raise InvalidInput(
+            if str(path) == ":memory:":
+                raise peerturn.InvalidInput(
                     "A store in memory would end with the command. Name a file, or leave --db out."
                 )
             return path
@@ -32,15 +35,29 @@ class Options:
 
         return platformdirs.user_data_path("peerturn", appauthor=False) / "peerturn.db"
 
-    def open(self, access: Literal["read", "write", "create"]) -> Runtime:
+    def open(self, access: Literal["read", "write", "create"]) -> "Runtime":
         """Only `create` makes a store, so that a mistyped path is an error and not a new file."""
+        from peerturn.handles.runtime import Runtime
+
         if access == "write":
             Runtime(self.path, readonly=True).close()
         elif access == "create" and self.db is None:
             try:
                 self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             except OSError as error:
-                raise StoreError(
+                raise peerturn.StoreError(
                     f"Cannot create {self.path.parent}: {error.strerror}. Name a store with --db."
                 ) from error
         return Runtime(self.path, readonly=access == "read")
+
+
+@contextmanager
+def needing_extra(extra: str) -> Iterator[None]:
+    """Turns an import that fails into the command that installs what it needs."""
+    try:
+        yield
+    except ImportError as error:
+        raise peerturn.UsageError(
+            f"This command needs the {extra} extra ({error.msg}). "
+            f'In a checkout of peerturn, run: pip install ".[{extra}]"'
+        ) from None

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 import pytest
 
 from support.terminal import answer_next, finish
+from support.tools import need
 
 pty = pytest.importorskip("pty")
 
@@ -117,6 +118,25 @@ def test_a_reader_that_has_gone_ends_a_command_quietly(scene, options):
     done = subprocess.run([*PEERTURN, "status", *options], stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (done.returncode, done.stderr) == (1, b"")
+
+
+@pytest.mark.parametrize(
+    ("script", "error"),
+    [
+        ("$PT say session-1 - <&-", "blank"),
+        ("$PT allow session-1 parent-1 <&-", "add --yes"),
+        ("$PT status >/dev/full", "Cannot write the output: No space left"),
+        ("$PT --version >/dev/full", "Cannot write the output: No space left"),
+        ("mkdir gone; cd gone; rmdir ../gone; $PT connect z --thread z", "has been deleted"),
+    ],
+)
+def test_a_shell_that_takes_something_away_gets_a_short_error(scene, tmp_path, script, error):
+    need(os.path.exists("/dev/full"), "There is no /dev/full")
+    environment = os.environ | {"PT": " ".join(PEERTURN)}
+    done = subprocess.run(script, shell=True, cwd=tmp_path, env=environment, capture_output=True)
+    assert done.returncode == 1
+    assert error in done.stderr.decode().splitlines()[-1]
+    assert b"Traceback" not in done.stderr
 
 
 def test_status_imports_only_what_it_needs_and_survives_an_ascii_terminal(scene):
