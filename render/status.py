@@ -15,6 +15,8 @@ from peerturn.render.layout import Lines, View, clip, dim, dotted, hang, indent,
 from peerturn.render.words import COUNTS, STYLES, Words
 
 _MARGIN = "  "
+_FEWER_ROWS = 20, 10, 5, 3, 2, 1, 0
+_FULL_PAGE = 20
 
 
 def status_table(
@@ -46,18 +48,25 @@ def status_panel(
     db: str | None = None,
     session_id: str | None = None,
     filters: Sequence[str] = (),
+    height: int | None = None,
 ) -> View:
     """A page of `Runtime.status`.
 
     Its commands name the store `db`. Those that lead to more pages repeat `session_id` and the
-    command-line options `filters`.
+    command-line options `filters`. To fit `height` lines it leaves out finished work, and then the
+    end of each queue, so that every conversation stays in sight.
     """
     words = Words(lang)
 
-    def draw(width: int) -> Lines:
+    def draw(width: int) -> Iterable[Text]:
         items = [item for each in status.conversations for item in each.items]
         table = ItemTable(items, words, width, time.time() if now is None else now, db)
-        return _Panel(status, table, words, width, db, session_id, tuple(filters)).lines()
+        panel = _Panel(status, table, words, width, db, session_id, tuple(filters))
+        lines = list(panel.lines())
+        for most_rows in _FEWER_ROWS:
+            if height is not None and len(lines) > height:
+                lines = list(panel.lines(most_rows))
+        return lines
 
     return View(draw)
 
@@ -77,13 +86,19 @@ class _Panel:
         self._db, self._session_id, self._filters = db, session_id, filters
         self._next_page = "--page", str(status.page + 1)
 
-    def lines(self) -> Lines:
+    def lines(self, most_rows: int | None = None) -> Lines:
+        """With `most_rows`, each conversation has only that many, all of them unfinished."""
         status, words = self._status, self._words
         page = dim(words("page {n}", n=status.page)) if status.page > 1 else None
         yield from wrap(dotted(Text(words("Collaboration requests"), "bold"), page), self._width)
         for conversation in status.conversations:
             yield Text()
-            yield from self._conversation(conversation)
+            yield from self._heading(conversation)
+            if most_rows is None:
+                yield from self._whole(conversation)
+            else:
+                unfinished = [item for item in conversation.items if item.actions]
+                yield from self._table.rows(unfinished[:most_rows], conversation)
         if ending := list(self._ending()):
             yield Text()
             yield from ending
@@ -95,7 +110,7 @@ class _Panel:
             sentence = words("No conversation is connected yet. Begin with one that you have open:")
             yield from suggestion(sentence, [begin], self._width, self._db)
         elif not status.conversations:
-            yield from wrap(dim(self._nothing()), self._width)
+            yield from wrap(dim(self._nothing(paged=True)), self._width)
         elif status.more_conversations:
             sentence = words(
                 "Showing {n} of {total:,} conversations, unfinished work first. For more:",
@@ -105,40 +120,44 @@ class _Panel:
             more = "status", *self._filters, *self._next_page
             yield from suggestion(sentence, [more], self._width, self._db)
 
-    def _nothing(self) -> str:
-        if self._status.page > 1:
+    def _nothing(self, *, paged: bool) -> str:
+        if paged and self._status.page > 1:
             return self._words("There is nothing on this page.")
-        return self._words("Nothing matches." if self._filters else "No requests yet.")
+        filtered = {"--requester", "--stage"} & {*self._filters}
+        return self._words("Nothing matches." if filtered else "No requests yet.")
 
-    def _conversation(self, conversation: ConversationStatus) -> Lines:
-        words, inner = self._words, self._width - len(_MARGIN)
-        yield from conversation_heading(conversation, words, self._width, self._db)
-        if counts := _counts(conversation, words):
-            yield from hang(_MARGIN, counts, self._width)
+    def _heading(self, conversation: ConversationStatus) -> Lines:
+        yield from conversation_heading(conversation, self._words, self._width, self._db)
+        if counted := counts(conversation, self._words):
+            yield from hang(_MARGIN, counted, self._width)
+
+    def _whole(self, conversation: ConversationStatus) -> Lines:
+        inner = self._width - len(_MARGIN)
         if conversation.items:
             yield Text()
             yield from self._table.heading()
             yield from self._table.rows(conversation.items, conversation)
         else:
-            yield from hang(_MARGIN, dim(self._nothing()), self._width)
+            nothing = self._nothing(paged=self._session_id is not None)
+            yield from hang(_MARGIN, dim(nothing), self._width)
         if conversation.more_items:
-            more = "status", conversation.session_id, *self._filters
-            only_finished = sum(conversation.counts.values()) <= min(
-                len(conversation.items), MOST_COUNTED
-            )
-            more_lines = suggestion(
-                words(
-                    "Older finished work is left out. For more:"
-                    if only_finished
-                    else "Not everything is shown. For more:"
-                ),
-                [(*more, *self._next_page) if self._session_id else more],
-                inner,
-                self._db,
-            )
-            yield from indent(more_lines, _MARGIN)
+            yield from indent(self._more(conversation, inner), _MARGIN)
         yield Text()
         yield from indent(self._grants(conversation, inner), _MARGIN)
+
+    def _more(self, conversation: ConversationStatus, width: int) -> Lines:
+        shown = len(conversation.items)
+        command = "status", conversation.session_id, *self._filters
+        if self._session_id:
+            command += self._next_page
+        elif "--limit" in self._filters or shown >= _FULL_PAGE:  # Its own first page is this one.
+            command += "--page", "2"
+        sentence = self._words(
+            "Older finished work is left out. For more:"
+            if sum(conversation.counts.values()) <= min(shown, MOST_COUNTED)
+            else "Not everything is shown. For more:"
+        )
+        return suggestion(sentence, [command], width, self._db)
 
     def _grants(self, conversation: ConversationStatus, width: int) -> Lines:
         words, session_id = self._words, conversation.session_id
@@ -166,7 +185,7 @@ def conversation_heading(
         yield from indent(advice.prompt(command, width - 2, db), _MARGIN)
 
 
-def _counts(conversation: ConversationStatus, words: Words) -> Text:
+def counts(conversation: ConversationStatus, words: Words) -> Text:
     parts = (
         Text(
             words(COUNTS[lane], n=f"{MOST_COUNTED}+" if n > MOST_COUNTED else n),

@@ -64,9 +64,14 @@ def status(
             runtime.status, session_id, requester=requester, stages=stages, limit=limit, page=page
         )
 
-        def view(found: Status) -> View:
+        def view(found: Status, height: int | None = None) -> View:
             return render.status_panel(
-                found, lang=screen.lang, db=screen.db, session_id=session_id, filters=filters
+                found,
+                lang=screen.lang,
+                db=screen.db,
+                session_id=session_id,
+                filters=filters,
+                height=height,
             )
 
         if watch:

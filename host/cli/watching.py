@@ -15,7 +15,8 @@ from peerturn.render.layout import View, clip, dim
 _PAUSE_SECONDS = 0.25
 
 Look = Callable[[], Status]
-Draw = Callable[[Status], View]
+Draw = Callable[[Status, int | None], View]
+"""It is given the lines that there is room for, on a terminal."""
 
 
 def keep_showing(screen: Screen, look: Look, draw: Draw) -> NoReturn:
@@ -25,7 +26,7 @@ def keep_showing(screen: Screen, look: Look, draw: Draw) -> NoReturn:
     shown = None
     while True:
         if (found := look()) != shown:
-            screen.show(found, draw(found), View(lambda _: [Text()]))
+            screen.show(found, draw(found, None), View(lambda _: [Text()]))
             shown = found
         time.sleep(_PAUSE_SECONDS)
 
@@ -39,15 +40,15 @@ def _redraw(screen: Screen, look: Look, draw: Draw) -> NoReturn:
             found, size = look(), console.size
             # Laid out each second too, because ages move on.
             if (latest := (found, size, int(time.time()))) != laid_out:
-                lines = _fit(screen, draw(found).lines(size.width), *size)
+                room = max(size.height - 2, 1)
+                lines = _fit(screen, list(draw(found, room).lines(size.width)), size.width, room)
                 if (lines, size) != drawn:
                     live.update(Text("\n", no_wrap=True).join(lines), refresh=True)
                 laid_out, drawn = latest, (lines, size)
             time.sleep(_PAUSE_SECONDS)
 
 
-def _fit(screen: Screen, lines: list[Text], width: int, height: int) -> list[Text]:
-    room = max(height - 2, 1)
+def _fit(screen: Screen, lines: list[Text], width: int, room: int) -> list[Text]:
     if len(lines) > room:
         footer = screen.words("Lines below: {n} · Ctrl-C quits", n=len(lines) - room)
     else:

@@ -320,3 +320,18 @@ def test_the_manual_names_every_key_of_the_json(scene):
     for command in [*looks, "recover", "verify", "prune --older-than 1d", "connect session-1"]:
         assert set(keys_in(data(*command.split()))) - documented == set(), command
     assert data("status")["conversations"][0]["items"][0]["created_at"].endswith("+00:00")
+
+
+@pytest.mark.parametrize(("asked", "options"), [(21, []), (3, ["--limit", 2])])
+def test_the_command_for_more_shows_other_rows(scene, asked, options):
+    for number in range(asked):
+        scene.ask(f"<request {number}>")
+    first = shown("status", *options)
+    [more] = [command for command in suggested(first) if command[0] == "status"]
+    assert f"<request {asked - 1}>" not in first
+    assert re.findall(r"<request \d+>", shown(*more)) == [f"<request {asked - 1}>"]
+
+
+def test_only_a_filter_can_match_nothing(scene):
+    assert "No requests yet" in shown("status", "--limit", 5)
+    assert "Nothing matches" in shown("status", "--stage", "failed")

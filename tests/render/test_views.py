@@ -29,7 +29,7 @@ from peerturn.machines.lifecycle.tables import MACHINES
 from peerturn.render import chinese, words
 from peerturn.render.layout import View, passage, wrap
 from peerturn.render.text import harmless
-from support.terminal import answer_next, drawn, run, shown, squeezed
+from support.terminal import answer_next, drawn, finish, run, shown, squeezed
 
 ROOT = Path(__file__).parents[2]
 HOSTILE = "[/notes] :smile: \x1b[2J\x9b1m\u202eevil\rover\x07\nFORGED"
@@ -143,7 +143,7 @@ def test_a_failed_turn_with_a_recovered_result_shows_both(scene):
     scene.runtime.recover()
     for output in shown("status"), drawn(render.status_table(scene.conversation.requests()), 160):
         assert re.search(r"failed +Conclusion awaiting requester +adopt", output)
-        assert re.search(r"grant_revoked +recovered", output)
+        assert re.search(r"grant revoked +recovered", output)
 
 
 @pytest.mark.parametrize(
@@ -202,7 +202,7 @@ def literal_phrases():
 
 
 def test_every_phrase_has_its_chinese_with_the_same_blanks():
-    tables = words.BLOCKERS, words.UNAVAILABLE, words.CURRENT_RESULTS, words.COUNTS
+    tables = words.BLOCKERS, words.CAUSES, words.UNAVAILABLE, words.CURRENT_RESULTS, words.COUNTS
     phrases = {*literal_phrases(), *dict(words.AGES), *(p for t in tables for p in t.values())}
     assert len(phrases) > 100
     assert phrases | {"Collaborator", "Age", "Rev", "Request"} == set(chinese.PHRASES)
@@ -215,9 +215,10 @@ def test_every_phrase_has_its_chinese_with_the_same_blanks():
 
 def test_every_state_cause_and_step_has_words():
     edges = [edge for machine in MACHINES.values() for edge in machine.transitions]
-    names = {*MACHINES, *Stage, *Cause, *Decision, *(edge.dest for edge in edges)}
+    names = {*MACHINES, *Stage, *Decision, *(edge.dest for edge in edges)}
     assert names - set(chinese.NAMES) == set()
     assert set(chinese.ACTIONS) == set(Action)
+    assert set(words.CAUSES) == set(Cause)
     assert set(words.BLOCKERS) == set(Blocker)
     assert set(words.UNAVAILABLE) == set(Unavailable)
 
@@ -241,3 +242,17 @@ def test_an_empty_store_says_how_to_begin(path):
     run("connect", "new", "--thread", "t")
     assert "$ peerturn sources new" in shown("status")
     assert "$ peerturn say new" in shown("transcript", "new")
+
+
+def test_a_short_screen_loses_finished_rows_before_it_loses_a_conversation(runtime):
+    scenes = [testing.scene(runtime, f"s{number}") for number in range(4)]
+    for scene in scenes:
+        finish(scene, "Finished")
+        scene.ask("Unfinished")
+    assert drawn(render.status_panel(runtime.status()), 100).count("Finished") == 4
+    short = drawn(render.status_panel(runtime.status(), height=30), 100)
+    assert len(short.splitlines()) <= 30
+    assert (short.count("Finished"), short.count("Unfinished")) == (0, 4)
+    shortest = drawn(render.status_panel(runtime.status(), height=14), 100)
+    assert len(shortest.splitlines()) <= 14
+    assert all(scene.conversation.session_id in shortest for scene in scenes)
