@@ -11,18 +11,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO
 
-from peerturn.executors.process_group import process_group
+from peerturn.executors.guarded import run_guarded
 from peerturn.handles.claim import Claim
 from peerturn.machines.errors import InvalidInput
 from peerturn.machines.values.fields import SECONDS, Whole, wrong_type
-from peerturn.reads.wait import POLL_SECONDS
-from peerturn.worker.executor import Executor
+from peerturn.worker.executor import Executor, Interrupted
 
 __all__ = ["CommandExecutor", "CommandFailed"]
 
 _FACTS = ("session", "thread", "project", "turn", "schema")
 _PLACEHOLDER = re.compile(r"\{(" + "|".join(_FACTS) + r")\}")
-_STDERR_TAIL_BYTES = 2_000
+_TAIL_BYTES = 1_500
 
 
 class CommandFailed(Exception):
@@ -37,7 +36,7 @@ class CommandExecutor(Executor):
     on. A human Turn has no schema, so there an argument that names it is left out.
 
     It runs in the conversation's project unless `cwd` is given, and `env` adds to the worker's
-    environment. On an interrupt its process group gets SIGTERM, then SIGKILL after `grace` seconds.
+    environment. All that it started ends with the Turn: SIGTERM, then SIGKILL `grace` seconds on.
     """
 
     def __init__(
@@ -80,27 +79,31 @@ class CommandExecutor(Executor):
         with TemporaryFile() as stdin, TemporaryFile() as stdout, TemporaryFile() as stderr:
             stdin.write(claim.model_input.encode())
             stdin.seek(0)
-            with process_group(
+
+            def is_too_long() -> bool:
+                return _size(stdout) + _size(stderr) > self._max_bytes
+
+            ending = run_guarded(
                 [self._program, *_fill(self._arguments, facts)],
                 cwd=cwd,
                 env=self._environment(facts),
-                stdin=stdin,
-                stdout=stdout,
-                stderr=stderr,
+                streams=(stdin, stdout, stderr),
                 grace=self._grace,
-            ) as process:
-                status = None
-                while status is None:
-                    if interrupted.wait(POLL_SECONDS):
-                        raise InterruptedError("The command was interrupted.")
-                    status = process.poll()
-                    if _size(stdout) + _size(stderr) > self._max_bytes:
-                        raise CommandFailed(f"It wrote more than {self._max_bytes:,} bytes.")
-            if status == 0:
-                return _text(stdout).rstrip("\r\n")
-            complaint = _text(stderr, max(0, _size(stderr) - _STDERR_TAIL_BYTES))
-            ending = f"exited with status {status}" if status > 0 else f"died of signal {-status}"
-            raise CommandFailed(f"{Path(self._program).name} {ending}. {complaint}".strip())
+                # With the holder's lock, a killed worker's Turn is held until its command is gone.
+                keep_open=(),
+                should_stop=lambda: interrupted.is_set() or is_too_long(),
+            )
+            if is_too_long():
+                raise CommandFailed(f"It wrote more than {self._max_bytes:,} bytes.")
+            if ending.status != 0 and not ending.stopped:
+                said = "\n".join(filter(None, map(_tail, (stderr, stdout))))
+                name = Path(self._program).name
+                raise CommandFailed(f"{name} {_ended(ending.status)}. {said}".strip())
+            text = _text(stdout).rstrip("\r\n")
+            # A peer's answer shows by itself whether it is whole. A person's reply does not.
+            if ending.stopped and not (text and claim.revision):
+                raise Interrupted(text)
+            return text
 
     def _environment(self, facts: dict[str, str]) -> dict[str, str]:
         # Every one is set, so that none is inherited from a worker that runs this worker.
@@ -152,6 +155,16 @@ def _fill(arguments: list[str], facts: dict[str, str]) -> list[str]:
             if filled[-1].startswith("-") and not argument.startswith("-"):
                 raise CommandFailed(f"{argument} starts with '-', and would be read as an option.")
     return filled
+
+
+def _ended(status: int | None) -> str:
+    if status is None:
+        return "lost the process that guarded it"
+    return f"exited with status {status}" if status > 0 else f"died of signal {-status}"
+
+
+def _tail(file: IO[bytes]) -> str:
+    return _text(file, max(0, _size(file) - _TAIL_BYTES)).strip()
 
 
 def _size(file: IO[bytes]) -> int:

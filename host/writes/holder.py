@@ -27,6 +27,10 @@ class Holder:
         self.store = store
         self._left: deque[_Left] = deque()
 
+    @property
+    def has_left(self) -> bool:
+        return bool(self._left)
+
     def start_next(self, session_id: str, turn_key: str | None = None) -> turns.Started | None:
         """Starts a Turn for a caller who runs it by hand."""
         self.settle()

@@ -1,6 +1,9 @@
 import json
 import os
+import signal
+import sys
 
+import psutil
 import pytest
 
 from peerturn import InvalidInput, Worker
@@ -76,12 +79,13 @@ def test_a_byte_order_mark_is_dropped_and_bad_bytes_are_kept_as_escapes(scene):
     assert human_turn(scene, ["printf", r"\357\273\277a\377\r\n"]).output == r"a\xff"
 
 
-def test_a_failure_shows_its_status_and_stderr_to_the_owner_alone(scene):
+def test_a_failure_shows_its_status_and_both_streams_to_the_owner_alone(scene):
     receipt = scene.ask()
-    Worker(scene.runtime, CommandExecutor(["sh", "-c", "echo private >&2; exit 3"])).drain()
+    script = "echo private >&2; echo Please log in; exit 3"
+    Worker(scene.runtime, CommandExecutor(["sh", "-c", script])).drain()
     turn = scene.runtime.turn(receipt.turn_key)
     assert (turn.state, turn.cause) == ("failed", "executor_error")
-    assert turn.detail.endswith("status 3. private")
+    assert turn.detail.endswith("status 3. private\nPlease log in")
     assert "private" not in repr(scene.requester.inspect(receipt.request_id))
 
 
@@ -89,29 +93,62 @@ def test_endless_output_is_cut_off(scene):
     assert "more than 1,000 bytes" in human_turn(scene, ["yes"], max_bytes=1000).detail
 
 
-@pytest.mark.parametrize("prelude", ["", "trap '' TERM; "], ids=["obeys", "ignores-sigterm"])
-def test_a_cancel_ends_the_whole_process_group(scene, tmp_path, prelude):
+LINUX = pytest.mark.skipif(sys.platform != "linux", reason="It needs Linux and its programs.")
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        pytest.param(FAMILY, id="obeys"),
+        pytest.param(f"trap '' TERM; {FAMILY}", id="ignores-sigterm"),
+        pytest.param(f"timeout 600 sh -c '{FAMILY}'; :", id="timeout", marks=LINUX),
+        pytest.param(f"(setsid sh -c '{FAMILY}' &); sleep 600", id="daemon", marks=LINUX),
+    ],
+)
+def test_all_that_a_command_started_is_gone_before_its_stop_is_confirmed(scene, tmp_path, script):
     receipt = scene.ask()
-    with Worker(scene.runtime, CommandExecutor(["sh", "-c", prelude + FAMILY], grace=0.1)):
+    with Worker(scene.runtime, CommandExecutor(["sh", "-c", script], grace=0.1)):
         pids = family(tmp_path)
         assert len(alive(pids)) == 2
         scene.cancel(receipt)
         until(lambda: scene.runtime.turn(receipt.turn_key).state == "cancelled")
-    until(lambda: not alive(pids))
+        assert not alive(pids)
 
 
-def test_an_interrupted_program_may_clean_up(scene, tmp_path):
+@pytest.mark.parametrize("wrapper", ["exec sh agent", "sh agent | cat"])
+def test_an_interrupted_program_may_clean_up_behind_a_wrapper_too(scene, tmp_path, wrapper):
     key = scene.say().key
-    script = f"trap 'echo > cleaned; exit' TERM; {FAMILY}"
-    with Worker(scene.runtime, CommandExecutor(["sh", "-c", script], grace=60)):
+    (tmp_path / "agent").write_text(f"trap 'sleep 0.1; echo > cleaned; exit' TERM; {FAMILY}")
+    with Worker(scene.runtime, CommandExecutor(["sh", "-c", wrapper], grace=60), grace=60):
         family(tmp_path)
         scene.conversation.stop(key)
     assert (tmp_path / "cleaned").exists()
 
 
-def test_a_child_left_behind_neither_holds_up_the_turn_nor_outlives_it(scene):
-    pid = human_turn(scene, ["sh", "-c", "sleep 600 & echo $!"]).output
-    until(lambda: not alive([pid]))
+@pytest.mark.parametrize("prefix", ["", pytest.param("setsid", marks=LINUX)])
+def test_a_child_left_behind_neither_holds_up_the_turn_nor_outlives_it(scene, prefix):
+    assert not alive([human_turn(scene, ["sh", "-c", f"{prefix} sleep 600 & echo $!"]).output])
+
+
+def test_a_command_ends_even_if_its_guard_is_killed(scene, tmp_path):
+    key = scene.say().key
+    with Worker(scene.runtime, CommandExecutor(["sh", "-c", FAMILY])) as worker:
+        pids = family(tmp_path)
+        psutil.Process(int(pids[0])).parent().kill()
+        worker.drain()
+    assert "lost the process that guarded it" in scene.runtime.turn(key).detail
+    until(lambda: not alive(pids))
+
+
+def test_a_command_inherits_no_ignored_sigpipe(scene):
+    turn = human_turn(scene, ["sh", "-c", "kill -s PIPE $$"])
+    assert turn.detail.endswith(f"died of signal {signal.SIGPIPE}.")
+
+
+def test_a_program_that_cannot_be_started_fails_its_turn_with_the_reason(scene, tmp_path):
+    (program := tmp_path / "agent").write_text("#!/no/such/interpreter\n")
+    program.chmod(0o755)
+    assert f"No such file or directory: '{program}'" in human_turn(scene, [program]).detail
 
 
 def test_a_turn_that_is_already_stopped_starts_no_program(scene, tmp_path):

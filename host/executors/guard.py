@@ -1,0 +1,129 @@
+"""A program that runs a command, and ends everything that the command started.
+
+It is a process of its own so that it can do so when the worker is killed too. Its argument is the
+descriptor of a socket, from which it reads its orders, and to which it reports in lines of JSON.
+The end of that socket's input tells it to stop. It starts once for each Turn, so it imports little.
+"""
+
+import json
+import os
+import select
+import signal
+import sys
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import psutil
+
+_PR_SET_CHILD_SUBREAPER = 36
+_POLL_SECONDS = 0.01
+
+
+def main(channel: int) -> None:
+    with open(channel, "rb", closefd=False) as lines:
+        orders = json.loads(lines.readline())
+    for descriptor in (channel, *orders["keep_open"]):
+        os.set_inheritable(descriptor, False)
+    sys.path[:] = orders["path"]
+    adopts = _adopt_orphans()
+    signals = _signals_as_input(signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+    try:
+        command = _Command(orders["argv"], orders["env"])
+    except (OSError, ValueError) as error:
+        _report(channel, error=str(error))
+        return
+    _report(channel, pid=command.pid)
+    # A fork of the worker would keep the socket open, so its death is looked for as well.
+    while (has_children := command.reap()) and command.status is None:
+        ready = select.select([channel, signals], [], [], 0.25)[0]
+        if channel in ready or os.getppid() != orders["worker"]:
+            break
+        if ready:
+            os.read(signals, 1024)
+    stopped = command.reap() and command.status is None
+    if has_children or not adopts:
+        command.end(orders["grace"])
+    _report(channel, status=command.status, stopped=stopped)
+
+
+class _Command:
+    def __init__(self, argv: list[str], env: dict[str, str]) -> None:
+        # Python ignores these two signals, and a program expects not to inherit that.
+        self.pid = os.posix_spawn(
+            argv[0], argv, env, setsid=True, setsigdef=[signal.SIGPIPE, signal.SIGXFSZ]
+        )
+        self.status: int | None = None
+        self._family: set[psutil.Process] = set()
+
+    def reap(self) -> bool:
+        """Collects the children that have ended, and says whether any is left."""
+        with suppress(ChildProcessError):
+            while (child := os.waitpid(-1, os.WNOHANG))[0]:
+                if child[0] == self.pid:
+                    self.status = os.waitstatus_to_exitcode(child[1])
+            return True
+        return False
+
+    def end(self, grace: float) -> None:
+        """SIGTERM for all, and SIGKILL for what is left after `grace`. Returns when none is."""
+        self._find_family()
+        deadline = time.monotonic() + grace
+        self._send(signal.SIGTERM)
+        while self._find_family():
+            if time.monotonic() >= deadline:
+                self._send(signal.SIGKILL)
+            time.sleep(_POLL_SECONDS)
+        self.reap()
+
+    def _find_family(self) -> bool:
+        import psutil  # Late, since most commands leave nothing to find.
+
+        self.reap()
+        found = self._family | set(psutil.Process().children(recursive=True))
+        for pid in psutil.pids():  # Where orphans cannot be adopted, their session shows them.
+            with suppress(OSError, psutil.Error):
+                if os.getsid(pid) == self.pid:
+                    found.add(psutil.Process(pid))
+        self._family = found
+        self._send(0)
+        return bool(self._family)
+
+    def _send(self, number: int) -> None:
+        """Forgets a process that is gone, or that runs as another user and cannot be ended."""
+        import psutil
+
+        for process in list(self._family):
+            try:
+                process.send_signal(number)
+            except psutil.Error:
+                self._family.remove(process)
+
+
+def _adopt_orphans() -> bool:
+    """On Linux a process whose parent ends becomes our child, so that none can slip away."""
+    if sys.platform != "linux":
+        return False
+    import ctypes
+
+    return not ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))
+
+
+def _signals_as_input(*numbers: signal.Signals) -> int:
+    """These signals now end a `select` on the descriptor returned, and do nothing else."""
+    readable, writable = os.pipe()
+    os.set_blocking(writable, False)
+    signal.set_wakeup_fd(writable)
+    for number in numbers:
+        signal.signal(number, lambda *_: None)
+    return readable
+
+
+def _report(channel: int, **facts: Any) -> None:
+    with suppress(OSError):  # The worker is dead.
+        os.write(channel, json.dumps(facts).encode() + b"\n")
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]))

@@ -1,0 +1,95 @@
+"""Running a program under `guard.py`, so that nothing that it starts outlives its Turn."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+_GUARD = str(Path(__file__).with_name("guard.py"))
+_POLL_SECONDS = 0.02
+
+
+class Ending(NamedTuple):
+    status: int | None
+    """As `Popen.returncode`, or `None` if the program could not be followed to its end."""
+    stopped: bool
+    """The program was told to stop before it had finished."""
+
+
+def run_guarded(
+    argv: Sequence[str],
+    *,
+    cwd: str,
+    env: Mapping[str, str],
+    streams: tuple[IO[bytes], IO[bytes], IO[bytes]],
+    grace: float,
+    keep_open: Sequence[int],
+    should_stop: Callable[[], bool],
+) -> Ending:
+    """Returns when the program and all that it started are gone.
+
+    Until then the descriptors in `keep_open` stay open, even if this process is killed.
+    """
+    orders = {
+        "argv": argv,
+        "env": env,
+        "grace": grace,
+        "keep_open": keep_open,
+        "worker": os.getpid(),
+        "path": sys.path,
+    }
+    channel, theirs = socket.socketpair()
+    with channel:
+        with theirs:
+            # In a session of its own, a terminal's Ctrl-C reaches only the worker, which decides.
+            guard = subprocess.Popen(
+                [sys.executable, "-I", "-S", _GUARD, str(theirs.fileno())],
+                cwd=cwd,
+                stdin=streams[0],
+                stdout=streams[1],
+                stderr=streams[2],
+                pass_fds=[theirs.fileno(), *keep_open],
+                start_new_session=True,
+            )
+        try:
+            channel.sendall(json.dumps(orders).encode() + b"\n")
+            facts = _listen(channel, guard, should_stop)
+        finally:
+            _hang_up(channel)
+            guard.wait()
+    if "error" in facts:
+        raise OSError(facts["error"])
+    if "pid" in facts and "status" not in facts:  # Someone has killed the guard.
+        with suppress(OSError):
+            os.killpg(facts["pid"], signal.SIGKILL)
+    return Ending(facts.get("status"), facts.get("stopped", False))
+
+
+def _listen(
+    channel: socket.socket, guard: "subprocess.Popen[bytes]", should_stop: Callable[[], bool]
+) -> dict[str, Any]:
+    channel.settimeout(_POLL_SECONDS)
+    heard = b""
+    while True:
+        is_gone = guard.poll() is not None
+        try:
+            if not (more := channel.recv(4096)):
+                break
+            heard += more
+        except TimeoutError:
+            if is_gone:  # A fork of this process has kept its end of the socket open.
+                break
+            if should_stop():
+                _hang_up(channel)
+    return {name: fact for line in heard.splitlines() for name, fact in json.loads(line).items()}
+
+
+def _hang_up(channel: socket.socket) -> None:
+    with suppress(OSError):
+        channel.shutdown(socket.SHUT_WR)
