@@ -72,7 +72,7 @@ class RelayExecutor(AsyncExecutor):
             return self._line.add_claimed(partial(self._native.say, claim.model_input))
         if not (place := self.typed.pop(key, None)):
             # It was withdrawn, or typed into a relay that has gone, and which may have run it.
-            place = self._line.add_claimed(partial(asyncio.sleep, 0, ""))
+            place = self._line.add_claimed(lambda: asyncio.sleep(0, ""))
             place.task.cancel()
         return place
 

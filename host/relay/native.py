@@ -1,5 +1,6 @@
 """What a wire format implements for each session that the person has open."""
 
+import getpass
 from abc import ABC, abstractmethod
 
 from peerturn.handles.claim import Claim
@@ -43,3 +44,11 @@ class Native(ABC):
     @abstractmethod
     def notify(self, words: str) -> None:
         """Shows the person a line of plain text from peerturn."""
+
+
+def login_name() -> str:
+    """The operator of a conversation that a person opens."""
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container's user often has no name.
+        return "owner"

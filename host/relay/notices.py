@@ -46,9 +46,8 @@ class Notices:
     async def _tell_of_sources(self, conversation: Conversation) -> None:
         session_id = conversation.session_id
         sources = await asyncio.to_thread(conversation.sources, waiting=True)
-        waiting = {
-            each.parent_request_id: each for each in sources if each.session_id != session_id
-        }
+        others = (each for each in sources if each.session_id != session_id)
+        waiting = {each.parent_request_id: each for each in others}
         for key in [each for each in waiting if each not in self._waiting][-_SOURCES_AT_ONCE:]:
             allow = (*self._store.command, "allow", session_id, key)
             self._notify(words.wants_grant(waiting[key], allow))

@@ -7,6 +7,7 @@ import asyncio
 import logging
 import uuid
 from contextlib import suppress
+from functools import partial
 
 from peerturn.machines.errors import PeerturnError
 from peerturn.machines.values.fields import HUMAN_INPUT, WHITESPACE
@@ -85,7 +86,11 @@ class Session:
         key = TYPED_PREFIX + uuid.uuid4().hex
         self._executor.typed[key] = place
         self._link.write(lambda conversation: conversation.submit_async(_kept(text), key=key))
-        place.task.add_done_callback(lambda task: task.cancelled() and self._take_back(key))
+        place.task.add_done_callback(partial(self._ended, key))
+
+    def _ended(self, key: str, task: asyncio.Task[str]) -> None:
+        if task.cancelled():
+            self._take_back(key)
 
     def _take_back(self, key: str) -> None:
         if self._executor.typed.pop(key, None):

@@ -13,6 +13,7 @@ NOT_STARTED = "The store is locked, or this conversation has been disconnected."
 STILL_RUNNING = "The agent is still in a turn."
 
 _PURPOSE_WIDTH = 200
+_NOT_ENDED = "the store has not taken it yet"
 _ENDINGS: dict[TurnState | Cause | None, str] = {
     TurnState.SUPERSEDED: "the request was corrected",
     TurnState.CANCELLED: "the request was cancelled",
@@ -31,9 +32,7 @@ def answer(heading: str, concluded: Answer | Result) -> str:
 
 def why_not(turn: Turn) -> str:
     """Why a Turn has no result, as a clause."""
-    reason = (
-        _ENDINGS.get(turn.cause or turn.state) or turn.detail or "the store has not taken it yet"
-    )
+    reason = _ENDINGS.get(turn.cause or turn.state) or turn.detail or _NOT_ENDED
     return harmless(reason).removesuffix(".")
 
 
