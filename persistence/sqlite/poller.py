@@ -53,12 +53,16 @@ class Poller:
         """The one that was woken longest ago comes first."""
         self._by_id: dict[str | None, set[Watch]] = {}
         """Under `None` are those that every change concerns."""
+        self._eager: frozenset[Watch] = frozenset()
         self._seq: int | None = None
 
-    def watch(self, wake: Callable[[], object], about: Iterable[str] = ()) -> Watch:
+    def watch(
+        self, wake: Callable[[], object], about: Iterable[str] = (), *, eager: bool = False
+    ) -> Watch:
         """Calls `wake`, which must not block, when it is worth looking again. Watch, then look.
 
         `about` holds session ids, request ids or Turns' keys. Without it, every commit counts.
+        An `eager` watch is also woken at once by each of this runtime's commits.
         """
         self._store.gate.require_open()  # Before the lock, which a fork may have left held.
         watch = Watch(self, wake, about)
@@ -70,11 +74,18 @@ class Poller:
             self._watches[watch] = None
             for name in watch.about:
                 self._by_id.setdefault(name, set()).add(watch)
+            if eager:
+                self._eager |= {watch}
         return watch
+
+    def committed(self) -> None:
+        for watch in self._eager:
+            watch.wake()
 
     def forget(self, watch: Watch) -> None:
         with self._lock:
             self._watches.pop(watch, None)
+            self._eager -= {watch}
             for name in watch.about:
                 self._by_id.get(name, set()).discard(watch)
                 if not self._by_id.get(name):

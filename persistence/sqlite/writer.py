@@ -72,6 +72,9 @@ class Writer:
         self._answered = threading.Condition(self._lock)
         self._bell: SimpleQueue[None] = SimpleQueue()
         self._thread: threading.Thread | None = None
+        self._wheel = threading.Lock()
+        """Held by whichever thread is making a commit and answering its calls."""
+        self._driver: int | None = None
         self._running: _Call | None = None
 
     def submit(self, function: Callable[[], Value]) -> Future[Value]:
@@ -81,6 +84,16 @@ class Writer:
         self._accept(_Call(function, None, future))
         self._bell.put(None)
         return future
+
+    def call(self, function: Callable[[], Value]) -> Value:
+        """`submit`, waited for. If the writer is idle this thread stands in, which saves two hops.
+
+        It is not for the main thread, where a signal could strand other calls.
+        """
+        future: Future[Value] = Future()
+        self._accept(_Call(function, None, future))
+        self._take_a_round(blocking=False)
+        return future.result()
 
     async def run(
         self, function: Callable[[], Value], if_lost: Callable[[], object] | None = None
@@ -107,14 +120,14 @@ class Writer:
 
         Outside a shared commit the first half is on disk already, so the second runs at once.
         """
-        if self._running is None or threading.current_thread() is not self._thread:
+        if self._driver != threading.get_ident() or self._running is None:
             return sequel()
         self._running.sequel = sequel
         return cast(Value, None)
 
     def flush(self) -> None:
         """Waits until every call made so far has been answered."""
-        if self._store.gate.shut_because or threading.current_thread() is self._thread:
+        if self._store.gate.shut_because or self._driver == threading.get_ident():
             return
         self._bell.put(None)
         with self._lock:
@@ -137,12 +150,26 @@ class Writer:
             if self._thread is not threading.current_thread():  # A signal cut `_accept` short.
                 return
         while self._await_calls():
-            calls = self._commit()
-            self._run_after_hooks()
-            backlog = bool(self._ready)
-            self._answer(calls)
-            if backlog:  # Locks are not fair, so those who wait would never get in.
-                time.sleep(_BREATHING_SECONDS)
+            self._take_a_round(blocking=True)
+
+    def _take_a_round(self, *, blocking: bool) -> None:
+        if not self._wheel.acquire(blocking):
+            self._bell.put(None)
+            return
+        try:
+            if self._ready:
+                self._driver = threading.get_ident()
+                calls = self._commit()
+                self._run_after_hooks()
+                backlog = bool(self._ready)
+                self._answer(calls)
+                if backlog:  # Locks are not fair, so those who wait would never get in.
+                    time.sleep(_BREATHING_SECONDS)
+        finally:
+            self._driver = None
+            self._wheel.release()
+            if self._ready:
+                self._bell.put(None)
 
     def _await_calls(self) -> bool:
         while not self._bell.empty():
