@@ -1,38 +1,35 @@
-"""One SQLite connection: opening it, waiting for its locks, and explaining its failures."""
+"""One SQLite connection: running statements, waiting for its locks, explaining its failures."""
 
 import os
 import random
 import sqlite3
-import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from peerturn.machines.errors import Busy, PeerturnError, StoreError, UsageError
-from peerturn.persistence.sqlite.recall import Recall
+from peerturn.persistence.sqlite.files import MAKE_WRITABLE, Files
+from peerturn.persistence.sqlite.log import DURABLE, LOG_BYTES, Log
 
 if TYPE_CHECKING:
     import sqlite_utils
 
 MEMORY = ":memory:"
+OLDEST_SQLITE = (3, 33, 0)  # The first with `sqlite_schema` and `UPDATE FROM`.
 
 Row = tuple[Any, ...]
 
-creating = threading.RLock()
-
-# SQLite goes on writing to a file that has lost its name, so a writer looks this often.
-_FILE_CHECK_SECONDS = 0.05
+_MOST_SETTLED = 512  # A few for each conversation that is at work.
 
 _RESTORE = "Run `peerturn verify`, and restore the store from a backup."
-_MAKE_WRITABLE = "Make it, its folder and any -wal and -shm files writable, then open it again."
 _REMEDIES = {
     sqlite3.SQLITE_NOTADB: "Check the path: this is some other kind of file.",
     sqlite3.SQLITE_FULL: "Free some disk space, then retry.",
     sqlite3.SQLITE_IOERR: "Check that the disk works and has space, then retry.",
-    sqlite3.SQLITE_READONLY: _MAKE_WRITABLE,
+    sqlite3.SQLITE_READONLY: MAKE_WRITABLE,
     sqlite3.SQLITE_CANTOPEN: "Check that it is a file, and that it and its folder are writable.",
 }
 
@@ -41,67 +38,57 @@ class Connection:
     """Runs statements. Not safe between threads by itself: a `Gate` guards it."""
 
     def __init__(self, path: str, *, readonly: bool, busy_timeout: float) -> None:
+        _require_recent_sqlite()
         # Resolved once, so that every spelling of the path finds the same holder locks.
         self.path = None if path == MEMORY else Path(os.path.realpath(path))
         self.readonly = readonly
         self.busy_timeout = busy_timeout
-        self.recall = Recall()
+        self.files = Files(self.path, readonly=readonly) if self.path else None
+        address = f"{self.path.as_uri()}?mode={'ro' if readonly else 'rw'}" if self.path else MEMORY
+        self.log = Log(self.files, partial(connect, address)) if self.files else None
+        self.commits = 0
+        """How many transactions have changed something."""
+        self.on_commit: Callable[[], object] = lambda: None
+        self._changes = 0
         self._data_version = 0
-        self._guests = 0
+        self._settled: dict[object, tuple[Row, ...]] = {}
+        self._may_recall = False
+        self._forbidden: set[object] = set()
         try:
-            self.raw = sqlite3.connect(
-                self._address(),
-                uri=True,
-                timeout=0,  # See `pause`.
-                isolation_level=None,
-                check_same_thread=False,
-                cached_statements=256,
-            )
+            self.use(connect(address))
         except sqlite3.Error as error:
             raise self.explain(error) from error
-        self._file = self._identify_file()
-        self._file_checked_at = time.monotonic()
-        self._cursor = self.raw.cursor()
+
+    def use(self, raw: sqlite3.Connection) -> None:
+        self.raw = raw
+        self._cursor = raw.cursor()
         self._execute = self._cursor.execute
 
+    def prepare_to_write(self) -> None:
+        if not self.value("PRAGMA page_count"):
+            # SQLite takes a file of one byte for an empty database, and would overwrite it.
+            if self.path and self.path.stat().st_size == 1:
+                remedy = _REMEDIES[sqlite3.SQLITE_NOTADB]
+                raise StoreError(f"{self.path} is not a database. {remedy}")
+            # A commit writes whole pages to change a few short rows, so smaller ones are cheaper.
+            self.rows("PRAGMA page_size = 2048")
+        self.rows("PRAGMA wal_autocheckpoint = 0")  # See `Log`.
+        self.rows(f"PRAGMA journal_size_limit = {LOG_BYTES}")
+        if self.value("PRAGMA journal_mode = WAL") not in ("wal", "memory"):
+            raise StoreError(f"{self.path} cannot use WAL. Keep the store on a local disk.")
+        for pragma in DURABLE:
+            self.rows(pragma)
+        if self.files:
+            self.data_version()  # The first read opens the log.
+            self.files.watch_log()
+
     def close(self) -> None:
-        self._cursor.close()  # It can hold a failed statement, which would keep the file open.
+        if self.files and self.log:
+            self.files.close()
+            self.log.close()
+        with suppress(sqlite3.ProgrammingError):  # It is closed already.
+            self._cursor.close()  # It can hold a failed statement, which would keep the file open.
         self.raw.close()
-
-    def _address(self) -> str:
-        if self.path is None:
-            return MEMORY
-        if os.path.isdir(self.path):
-            raise StoreError(
-                f"{self.path} is a folder, and a store is a file. Name a file inside it."
-            )
-        if not self.readonly:
-            _create_privately(self.path)
-            _require_writable(self.path)
-        elif not os.path.exists(self.path):
-            raise StoreError(
-                f"There is no store at {self.path}. "
-                "Check the path, or connect a conversation to create one (`peerturn connect` does)."
-            )
-        return f"{self.path.as_uri()}?mode={'ro' if self.readonly else 'rw'}"
-
-    def _identify_file(self) -> tuple[int, int] | None:
-        try:
-            status = os.stat(self.path) if self.path else None
-        except OSError:
-            return None
-        return (status.st_dev, status.st_ino) if status else None
-
-    def require_empty(self) -> None:
-        """SQLite takes a file of one byte for an empty database, and would overwrite it."""
-        if self.path and self.path.stat().st_size == 1:
-            raise StoreError(f"{self.path} is not a database. {_REMEDIES[sqlite3.SQLITE_NOTADB]}")
-
-    def require_transaction(self) -> None:
-        if not self.raw.in_transaction:
-            raise StoreError(
-                "An earlier error made SQLite roll the whole transaction back. Retry all of it."
-            )
 
     def rows(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
         try:
@@ -119,22 +106,28 @@ class Connection:
         rows = self.rows(sql, parameters)
         return rows[0][0] if rows else None
 
-    def settled_rows(self, sql: str, parameters: tuple[object, ...] = ()) -> list[Row]:
-        """`rows`, for a query that reads no table that `write_work` writes."""
-        key = sql, parameters
-        rows: list[Row] | None = self.recall.get(key)
+    def settled_rows(self, sql: str, parameters: tuple[object, ...] = ()) -> Sequence[Row]:
+        """`rows`, for a query that reads no table that `write_work` writes.
+
+        They are recalled from one write transaction to the next, until another connection
+        commits, a host's SQL runs, anything is rolled back, or `write` is called.
+        """
+        if not self._may_recall:
+            return self.rows(sql, parameters)
+        rows = self._settled.get((sql, parameters))
         if rows is None:
-            rows = self.rows(sql, parameters)
-            self.recall.keep(key, rows)
+            if len(self._settled) >= _MOST_SETTLED:
+                self._settled.clear()
+            rows = self._settled[sql, parameters] = tuple(self.rows(sql, parameters))
         return rows
 
     def write(self, sql: str, parameters: Sequence[object] = ()) -> int:
         """Runs a statement under the write lock, and returns the id of any row it inserted."""
-        self.recall.forget()
+        self._settled.clear()
         return self.write_work(sql, parameters)
 
     def write_work(self, sql: str, parameters: Sequence[object] = ()) -> int:
-        """`write`, to an entry, its texts or the journal. The caller keeps `recall` true."""
+        """`write`, to a table that `settled_rows` never reads: entries, texts or the journal."""
         try:
             return self._execute(sql, parameters).lastrowid or 0
         except sqlite3.Error as error:
@@ -145,40 +138,88 @@ class Connection:
         """Whether the last statement did."""
         return self._cursor.rowcount > 0
 
+    def data_version(self) -> int:
+        """A number that changes with other connections' commits."""
+        version: int = self.rows("PRAGMA data_version")[0][0]
+        return version
+
+    def begin_reading(self) -> None:
+        self._may_recall = False
+        self.write_work("BEGIN -- peerturn")
+
     def try_to_begin_writing(self) -> bool:
         if self.readonly:
             raise UsageError("This runtime is read-only. Open it without readonly to write.")
-        if (now := time.monotonic()) > self._file_checked_at + _FILE_CHECK_SECONDS:
-            if self._identify_file() != self._file:
-                raise StoreError(f"The store {self.path} was deleted or replaced. Open it again.")
-            self._file_checked_at = now
-        # The comment keeps a host's statement from reusing ours, which `_authorize` has passed.
+        if self.files:
+            self.files.require_together()
+        if not self._try_to_lock():
+            return False
+        if self.log and self.log.is_long():
+            self.log.copy_back()
+            self.rollback()  # Only a transaction that begins after that starts the log afresh.
+            if not self._try_to_lock():
+                return False
+        version = self.data_version()
+        if version != self._data_version or self.raw.total_changes != self._changes:
+            self._settled.clear()
+            self._data_version = version
+        self._may_recall = True
+        return True
+
+    def _try_to_lock(self) -> bool:
+        # The comment keeps a host's statement from reusing ours, which the authorizer has passed.
         try:
             self._execute("BEGIN IMMEDIATE -- peerturn")
         except sqlite3.Error as error:
             if _code(error) == sqlite3.SQLITE_BUSY:
                 return False
             raise self.explain(error) from error
-        # The first changes with other connections' commits, the second with this one's writes.
-        [(self._data_version,)] = self.rows("PRAGMA data_version")
-        self.recall.resume((self._data_version, self.raw.total_changes))
         return True
 
-    def begin_reading(self) -> None:
-        self.write_work("BEGIN -- peerturn")
-
-    def end_reading(self) -> None:
-        if self.raw.in_transaction:
-            self.write_work("ROLLBACK -- peerturn")
+    def require_transaction(self) -> None:
+        if not self.raw.in_transaction:
+            raise StoreError(
+                "An earlier error made SQLite roll the whole transaction back. Retry all of it."
+            )
 
     def commit(self) -> None:
+        self._forbidden.clear()
+        if changed := self.raw.total_changes != self._changes:
+            self.commits += 1  # First, so that no signal hides the commit from a waiter.
+            self._changes = self.raw.total_changes
         self.write_work("COMMIT -- peerturn")
-        self.recall.suspend((self._data_version, self.raw.total_changes))
+        if changed:
+            self.on_commit()
 
-    def rollback(self) -> None:
-        self.recall.suspend()
-        if self.raw.in_transaction:  # A full disk, for one, has already ended it.
-            self.write("ROLLBACK -- peerturn")
+    def rollback(self) -> bool:
+        """Returns whether a transaction was open. A full disk, for one, has already ended it."""
+        self._forbidden.clear()
+        if self._may_recall:
+            self._settled.clear()
+        was_open = self.raw.in_transaction
+        if was_open:
+            with suppress(sqlite3.Error):  # Then the next BEGIN fails, and this is tried again.
+                self._execute("ROLLBACK -- peerturn")
+        return was_open
+
+    def begin_savepoint(self, name: object) -> None:
+        self.require_transaction()
+        self.write_work(f"SAVEPOINT peerturn_{name}")
+
+    def release_savepoint(self, name: object) -> None:
+        self.write_work(f"RELEASE peerturn_{name}")
+
+    def undo_savepoint(self, name: object) -> bool:
+        """Returns whether there was one."""
+        self._settled.clear()
+        try:
+            self._execute(f"ROLLBACK TO peerturn_{name}")
+            self._execute(f"RELEASE peerturn_{name}")
+        except sqlite3.Error as error:
+            if "no such savepoint" in str(error):
+                return False
+            self.rollback()  # What cannot be undone alone must not be committed with the rest.
+        return True
 
     def pause(self, since: float) -> None:
         """Waits before another try at a lock, or raises `Busy`.
@@ -216,32 +257,41 @@ class Connection:
     def database(self) -> "sqlite_utils.Database":
         import sqlite_utils  # Late, since it takes longer to import than most commands to run.
 
-        self.raw.set_authorizer(self._authorize)
+        # sqlite3 would swallow a Ctrl-C that landed in a Python function, so this is all built-in.
+        # It gives OK, or else the forbidden action, which fails the statement as "malfunction".
+        self.raw.set_authorizer(partial(max, sqlite3.SQLITE_OK, key=self._forbidden.__contains__))
         return sqlite_utils.Database(self.raw, execute_plugins=False)
 
-    @contextmanager
-    def lend(self) -> Iterator["sqlite_utils.Database"]:
+    def lend(self) -> "AbstractContextManager[sqlite_utils.Database]":
+        return nullcontext(self.for_host())
+
+    def for_host(self) -> "sqlite_utils.Database":
         """The database, for a host's own SQL, which may not end the open transaction."""
         self.require_transaction()
-        database = self.database
-        self.recall.suspend()
-        self.recall.forget()
-        self._guests += 1
-        try:
-            yield database
-        except sqlite3.Error as error:
-            if _code(error) != sqlite3.SQLITE_AUTH:
-                raise
-            raise UsageError(
-                "SQL in a hook or a transaction may not begin, commit or roll back. "
-                "Return to commit, or raise to roll back."
-            ) from error
-        finally:
-            self._guests -= 1
+        self._settled.clear()
+        self._may_recall = False
+        self._forbidden.add(sqlite3.SQLITE_TRANSACTION)
+        return self.database
 
-    def _authorize(self, action: int, *_: str | None) -> int:
-        denied = self._guests and action == sqlite3.SQLITE_TRANSACTION
-        return sqlite3.SQLITE_DENY if denied else sqlite3.SQLITE_OK
+
+def connect(address: str) -> sqlite3.Connection:
+    return sqlite3.connect(
+        address,
+        uri=True,
+        timeout=0,  # See `pause`.
+        isolation_level=None,
+        check_same_thread=False,
+        cached_statements=256,
+    )
+
+
+def refuse_if_forbidden(error: BaseException | None) -> None:
+    """Explains the error that a host's SQL gets for what `for_host` forbids."""
+    if isinstance(error, sqlite3.Error) and "authorizer malfunction" in str(error):
+        raise UsageError(
+            "SQL in a hook or a transaction may not begin, commit or roll back. "
+            "Return to commit, or raise to roll back."
+        ) from error
 
 
 def damaged(what: object) -> StoreError:
@@ -252,21 +302,10 @@ def _code(error: sqlite3.Error) -> int:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
-def _require_writable(path: Path) -> None:
-    # SQLite would open it to read, and leave behind a log that stays read-only for good.
-    as_we_are = os.access in os.supports_effective_ids
-    if os.path.exists(path) and not os.access(path, os.W_OK, effective_ids=as_we_are):
-        raise StoreError(f"The store {path} is read-only. {_MAKE_WRITABLE}")
-
-
-def _create_privately(path: Path) -> None:
-    # Closing a file that SQLite has open in this process would drop SQLite's locks on it. So the
-    # file is opened only if it is new, and no other thread connects until it is closed again.
-    try:
-        with creating, suppress(FileExistsError):
-            os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
-    except OSError as error:
+def _require_recent_sqlite() -> None:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
         raise StoreError(
-            f"Cannot create the store {path}: {error.strerror}. "
-            "Check that its folder exists and is writable."
-        ) from error
+            f"This Python uses SQLite {sqlite3.sqlite_version}, and peerturn needs "
+            f"{'.'.join(map(str, OLDEST_SQLITE))} or later. Upgrade the system's SQLite, or use a "
+            "Python that brings its own, such as uv's or conda's."
+        )

@@ -3,18 +3,24 @@
 import os
 import weakref
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from peerturn.machines.errors import UsageError
-from peerturn.persistence.sqlite.connection import creating
+from peerturn.persistence.sqlite.files import creating
+from peerturn.persistence.sqlite.gate import Gate
+from peerturn.persistence.sqlite.holders import Holders
 
-if TYPE_CHECKING:
-    from peerturn.persistence.store import Store
-
-open_stores: "weakref.WeakSet[Store]" = weakref.WeakSet()
-_paused: "list[Store]" = []
-_unlockable: "dict[Path | None, Store]" = {}
+_open: "weakref.WeakKeyDictionary[Gate, Holders]" = weakref.WeakKeyDictionary()
+_paused: list[Gate] = []
+_unlockable: dict[Path | None, Gate] = {}
 """Inherited in mid-transaction, and kept here so that nothing ever closes them."""
+
+
+def watch(gate: Gate, holders: Holders) -> None:
+    _open[gate] = holders
+
+
+def forget(gate: Gate) -> None:
+    _open.pop(gate, None)
 
 
 def require_lockable(path: str) -> None:
@@ -28,22 +34,28 @@ def require_lockable(path: str) -> None:
 def _before() -> None:
     """Lets other threads finish their transactions, and keeps them from starting more."""
     creating.acquire()
-    for store in list(open_stores):
-        if store.gate.lock.acquire(timeout=store.db.busy_timeout):
-            _paused.append(store)
+    for reference in _open.keyrefs():
+        if (gate := reference()) and gate.lock.acquire(timeout=gate.db.busy_timeout):
+            _paused.append(gate)
 
 
 def _resume() -> None:
     while _paused:
-        _paused.pop().gate.lock.release()
+        _paused.pop().lock.release()
     creating.release()
 
 
 def _in_child() -> None:
-    for store in list(open_stores):
-        if not store.abandon_in_child(idle=store in _paused):
-            _unlockable[store.db.path] = store
-    open_stores.clear()
+    for gate, holders in list(_open.items()):
+        gate.shut_because = "A runtime cannot cross a fork. Open another in this process."
+        holders.disown()
+        # SQLite keeps one record of a file's locks for a process, and a child inherits the record
+        # without the locks. Closing clears it, but would also end a transaction of the parent's.
+        if gate in _paused and not gate.levels:
+            gate.db.close()
+        else:
+            _unlockable[gate.db.path] = gate
+    _open.clear()
     _resume()
 
 

@@ -1,39 +1,84 @@
 """Holder locks: how a process knows that another's Turn is still being run.
 
-A runtime that claims keeps an operating-system lock on a small file beside the store. The system
-frees it when the process dies and never before, so there is no lease to outlive and no clock.
+A holder keeps two operating-system locks, and is alive while either is held. The system frees them
+when the process dies and never before, so there is no lease to outlive and no clock. One is on a
+small file beside the store, which every system can lock. The other is on one byte of the store's
+folder, which nobody can delete while the store is in it.
 """
 
+import hashlib
 import os
 import re
 import secrets
+import struct
 import sys
 from contextlib import suppress
 from io import FileIO
 from pathlib import Path
 
 from peerturn.machines.errors import StoreError
+from peerturn.persistence.sqlite.files import Files
+
+if sys.platform != "win32":
+    import fcntl
 
 
 class Holders:
-    def __init__(self, store: Path | None) -> None:
-        self._store = store
+    def __init__(self, files: Files | None) -> None:
+        self._files = files
         self.name: str | None = None
         """What `own` gives, once this runtime has claimed."""
-        self._file: FileIO | None = None
+        self._opened: dict[str, FileIO] = {}
+        self._locked: FileIO | None = None
 
     def own(self) -> str:
         """This runtime's name as a holder. Call it under the write lock, as `sweep` is."""
-        name = self.name or secrets.token_hex(8)
-        if self._store and not (self._file and os.fstat(self._file.fileno()).st_nlink):
-            self.disown()  # Someone has deleted the file, if there was one.
-            self.sweep()
-            self._hold(self._path(name), self._store)
-        self.name = name
+        self.name = name = self.name or secrets.token_hex(8)
+        if self._files:
+            self._files.require_in_place()
+            if not (self._locked and os.fstat(self._locked.fileno()).st_nlink):
+                self._locked = None  # Someone has deleted the file, if there was one.
+                self.sweep()
+                self.hold(name)
+                self._locked = self._opened[name]
         return name
+
+    @property
+    def descriptors(self) -> tuple[int, ...]:
+        """A child that is handed these keeps this holder alive, if it is killed, until it ends."""
+        if not (self._files and self._locked):
+            return ()
+        return tuple(fd for fd in (self._locked.fileno(), self._files.folder) if fd is not None)
+
+    def hold(self, name: str) -> None:
+        """Keeps that name alive until `let_go`. Call it under the write lock."""
+        import filelock  # Late, since most commands never need it.
+
+        if self._files is None:
+            return
+        _lock_byte(self._files, name, "F_OFD_SETLK", "F_RDLCK")
+        if earlier := self._opened.get(name):
+            earlier.close()
+        try:
+            self._opened[name] = FileIO(self._path(name), "a")
+            self._path(name).chmod(self._files.mode)  # Whoever may open the store may ask.
+            filelock.lock_descriptor(self._opened[name].fileno(), poll_interval=0.001)
+        except OSError as error:
+            raise _unusable(error) from error
+
+    def let_go(self, name: str) -> None:
+        if self._files and name in self._opened:
+            _lock_byte(self._files, name, "F_OFD_SETLK", "F_UNLCK")
+            self._opened.pop(name).close()
+            with suppress(OSError):
+                self._path(name).unlink()
 
     def is_gone(self, holder: str | None) -> bool:
         if holder == self.name:
+            return False
+        if self._files is None:
+            return True
+        if _lock_byte(self._files, holder, "F_OFD_GETLK", "F_WRLCK"):
             return False
         try:
             with FileIO(self._path(holder)) as file:
@@ -43,47 +88,65 @@ class Holders:
         except OSError as error:
             raise _unusable(error) from error
 
+    def with_files(self) -> list[str]:
+        """The holders, alive or dead, that have a file beside the store."""
+        if self._files is None:
+            return []
+        pattern = re.compile(re.escape(self._path("").name) + "([0-9a-f]{16})")
+        try:
+            names = os.listdir(self._files.path.parent)
+        except OSError:
+            return []
+        return [match[1] for match in map(pattern.fullmatch, names) if match]
+
     def sweep(self) -> None:
         """Deletes dead holders' files. Under the write lock, none is made but not yet locked."""
-        if self._store is None:
-            return
-        pattern = re.compile(re.escape(self._path("").name) + "([0-9a-f]{16})")
-        # Only tidiness depends on this, so nothing that goes wrong here is an error.
-        with suppress(OSError):
-            for match in filter(None, map(pattern.fullmatch, os.listdir(self._store.parent))):
-                self.tidy(match[1])
+        for holder in self.with_files():
+            self.tidy(holder)
 
     def tidy(self, holder: str | None) -> None:
         """Deletes one holder's file if it is dead. Call it under the write lock."""
-        with suppress(OSError, StoreError):
-            if self.is_gone(holder):
+        with suppress(OSError, StoreError):  # Only tidiness depends on it.
+            if self._files and self.is_gone(holder):
                 self._path(holder).unlink()
 
     def release(self) -> None:
-        self.disown()
-        if self.name and self._store:
-            with suppress(OSError):
-                self._path(self.name).unlink()
+        self._locked = None
+        for name in list(self._opened):
+            self.let_go(name)
 
     def disown(self) -> None:
-        """Closes the lock's file. In a forked child that leaves the lock to the parent alone."""
-        if self._file:
-            self._file.close()
-            self._file = None
-
-    def _hold(self, path: Path, store: Path) -> None:
-        import filelock  # Late, since most commands never need it.
-
-        try:
-            self._file = FileIO(path, "a")
-            path.chmod(store.stat().st_mode & 0o666)  # Whoever may open the store may ask.
-            filelock.lock_descriptor(self._file.fileno(), poll_interval=0.001)
-        except OSError as error:
-            self.disown()
-            raise _unusable(error) from error
+        """Closes a forked child's copies, which leaves the locks to the parent alone."""
+        while self._opened:
+            self._opened.popitem()[1].close()
+        if self._files:
+            self._files.close()
 
     def _path(self, holder: str | None) -> Path:
-        return Path(f"{self._store}-holder-{holder}")
+        assert self._files
+        return Path(f"{self._files.path}-holder-{holder}")
+
+
+def _lock_byte(files: Files, holder: str | None, command: str, kind: str) -> bool:
+    """Runs a lock command on the holder's byte of the folder. Returns whether that is locked.
+
+    These locks belong to the descriptor, so unlike the older kind they outlast the closing of
+    another. Where the system has none, the holder's file has to do.
+    """
+    if sys.platform == "win32" or files.folder is None or not hasattr(fcntl, command):
+        return False
+    # With the inode, since a backup in the same folder names the same holders.
+    digest = hashlib.blake2b(f"{files.inode}/{holder}".encode(), digest_size=7).digest()
+    offset, lock = int.from_bytes(digest), getattr(fcntl, kind)
+    if sys.platform == "linux":
+        layout, fields, kind_at = "hhqqi4x", (lock, os.SEEK_SET, offset, 1, 0), 0
+    else:
+        layout, fields, kind_at = "qqihh", (offset, 1, 0, lock, os.SEEK_SET), 3
+    try:
+        answer = fcntl.fcntl(files.folder, getattr(fcntl, command), struct.pack(layout, *fields))
+    except OSError:
+        return False
+    return bool(struct.unpack(layout, answer)[kind_at] != fcntl.F_UNLCK)
 
 
 def _is_free(file: FileIO) -> bool:
@@ -91,8 +154,6 @@ def _is_free(file: FileIO) -> bool:
         import filelock
 
         return filelock.lock_descriptor(file.fileno(), blocking=False)
-    import fcntl
-
     # Shared, which filelock cannot do, so that two who ask do not take each other for the holder.
     try:
         fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
