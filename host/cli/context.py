@@ -35,7 +35,14 @@ class Options(NamedTuple):
 
         return platformdirs.user_data_path("peerturn", appauthor=False) / "peerturn.db"
 
-    def open(self, access: Literal["read", "write", "create"]) -> "Runtime":
+    @property
+    def typed_db(self) -> str | None:
+        """The store, if a suggested command has to name it."""
+        return str(self.path) if self.db_was_typed else None
+
+    def open(
+        self, access: Literal["read", "write", "create"], *, busy_timeout: float = 10.0
+    ) -> "Runtime":
         """Only `create` makes a store, so that a mistyped path is an error and not a new file."""
         from peerturn.handles.runtime import Runtime
 
@@ -48,7 +55,7 @@ class Options(NamedTuple):
                 raise peerturn.StoreError(
                     f"Cannot create {self.path.parent}: {error.strerror}. Name a store with --db."
                 ) from error
-        return Runtime(self.path, readonly=access == "read")
+        return Runtime(self.path, readonly=access == "read", busy_timeout=busy_timeout)
 
 
 @contextmanager
