@@ -12,9 +12,14 @@ from peerturn.machines.values.answer import INSTRUCTIONS, Answer
 from peerturn.relay import words
 from peerturn.render.text import harmless
 
-_OPENING = INSTRUCTIONS.partition(". ")[0]
-"""Histories outlive releases, so the rest of the instructions is free to change."""
+_OPENING = INSTRUCTIONS[:40]
+"""Titles are cut short, and histories outlive releases, so no more of it is looked for."""
 _REQUEST = '{"request_id":'
+
+
+def is_peers_input(text: str) -> bool:
+    """Whether `text` begins as a peer Turn's model input does."""
+    return text.lstrip().startswith(_OPENING)
 
 
 @frozen
@@ -31,7 +36,7 @@ class Asked:
     @classmethod
     def find(cls, text: str) -> Self | None:
         """The request, if `text` is a peer Turn's model input."""
-        if not text.lstrip().startswith(_OPENING):
+        if not is_peers_input(text):
             return None
         try:
             sent, _ = json.JSONDecoder().raw_decode(text, text.index(_REQUEST))

@@ -67,29 +67,33 @@ class RelayExecutor(AsyncExecutor):
     def _place(self, claim: Claim) -> Place:
         key = claim.turn.key
         if claim.request_id:
-            return self._line.add_claimed(partial(self._ask, claim))
+            return Place(partial(self._ask_in_line, claim))
         if not key.startswith(TYPED_PREFIX):
-            return self._line.add_claimed(partial(self._native.say, claim.model_input))
+            return Place(partial(self._line.run, partial(self._native.say, claim.model_input)))
         if not (place := self.typed.pop(key, None)):
             # It was withdrawn, or typed into a relay that has gone, and which may have run it.
-            place = self._line.add_claimed(lambda: asyncio.sleep(0, ""))
+            place = Place.ended()
             place.task.cancel()
         return place
 
-    async def _ask(self, claim: Claim) -> str:
+    async def _ask_in_line(self, claim: Claim, place: Place) -> str:
         found = Asked.find(claim.model_input)
         assert found
         runtime, asked = await self._store.opened(), await self._store.look_up(found)
-        if await self._native.identify(runtime, claim.identity) != claim.identity:
-            raise IdentityChanged("The conversation changed before the Turn reached the model.")
-        if self._line.is_interrupted:
-            raise Interrupted
-        output = ""
-        try:
-            output = await self._native.ask(claim, asked)
-        finally:
-            self._line.then(asyncio.create_task(self._conclude(runtime, asked, output)))
-        return output
+
+        async def ask() -> str:
+            if await self._native.identify(runtime, claim.identity) != claim.identity:
+                raise IdentityChanged("The conversation changed before the model was asked.")
+            if place.interrupted:
+                raise Interrupted
+            output = ""
+            try:
+                output = await self._native.ask(claim, asked)
+            finally:
+                self._line.then(asyncio.create_task(self._conclude(runtime, asked, output)))
+            return output
+
+        return await self._line.run(ask, place)
 
     async def _conclude(self, runtime: Runtime, asked: Asked, output: str) -> None:
         """Only the store knows whether the answer was delivered."""

@@ -22,11 +22,18 @@ class Place:
 
     def __init__(self, run: Callable[[Self], Coroutine[Any, Any, str]]) -> None:
         self.task = asyncio.create_task(run(self))
+        # Without the store nobody asks how it ended, and asyncio would log that.
+        self.task.add_done_callback(lambda task: task.cancelled() or task.exception())
         self.admitted = asyncio.Event()
         self.begun = False
         self.interrupted = False
         self.stopped = False
         """By the person, and not by a peer or the worker."""
+
+    @classmethod
+    def ended(cls) -> Self:
+        """For a Turn with nothing to run."""
+        return cls(lambda _: asyncio.sleep(0, ""))
 
 
 class Line:
@@ -53,11 +60,6 @@ class Line:
             return None
         return words.STILL_RUNNING if self._running else next(iter(self._holds), None)
 
-    @property
-    def is_interrupted(self) -> bool:
-        """Whether the running turn has been told to end."""
-        return bool(self._running and self._running.interrupted)
-
     def add_typed(self, send: Send) -> Place:
         """A place for a message of the person's, which waits to be admitted."""
         place = Place(partial(self._wait_and_run, send))
@@ -67,9 +69,12 @@ class Line:
         place.task.add_done_callback(lambda _: self._typed.remove(place))
         return place
 
-    def add_claimed(self, send: Send) -> Place:
-        """A place for a Turn that the store has started."""
-        return Place(partial(self._run, send))
+    async def run(self, send: Send, place: Place) -> str:
+        """Calls `send` as soon as the thread is free."""
+        async with self._thread:
+            await self._clear()
+            place.begun, self._last = True, place
+            return await send()
 
     def then(self, epilogue: asyncio.Task[None]) -> None:
         """No other turn begins until it is done."""
@@ -119,7 +124,7 @@ class Line:
         async with self._typing_order:
             while not place.admitted.is_set():
                 await self._wait_for_the_store(place)
-            return await self._run(send, place)
+            return await self.run(send, place)
 
     async def _wait_for_the_store(self, place: Place) -> None:
         """Only time in which the thread stands idle counts against the store."""
@@ -132,12 +137,6 @@ class Line:
                 return
         if self._last is before:
             self.report(words.NOT_STARTED)
-
-    async def _run(self, send: Send, place: Place) -> str:
-        async with self._thread:
-            await self._clear()
-            place.begun, self._last = True, place
-            return await send()
 
     async def _clear(self) -> None:
         while self._epilogues or self._holds:

@@ -56,7 +56,7 @@ class Link:
     @asynccontextmanager
     async def connected(self, executor: AsyncExecutor) -> AsyncIterator[Conversation]:
         """Inside, the conversation is connected, and served by `executor` alone."""
-        async with AsyncExitStack() as serving:
+        async with self._store.reservation(self._native.thread), AsyncExitStack() as serving:
             connect = partial(self._connect, executor, serving)
             yield await self._insist(connect, PeerturnError)
 

@@ -48,7 +48,7 @@ class Session:
 
     def record(self, text: str) -> None:
         """Adds to the transcript what the person has put into a running turn of their own."""
-        self._enter(text, Place(lambda _: asyncio.sleep(0, "")))
+        self._enter(text, Place.ended())
 
     def withdraw(self) -> None:
         """Takes back the person's messages that have not begun."""
@@ -71,12 +71,15 @@ class Session:
         self._link.refresh(title)
         self._link.write(self._notices.tell_of_grants)
 
-    async def close(self) -> None:
-        """Takes back what is waiting, disconnects, and interrupts what is running."""
+    def close(self) -> asyncio.Task[None]:
+        """Takes back what is waiting at once. The task disconnects, and interrupts what runs."""
         self.hold("The session is closing.")
         self.withdraw()
         for key in list(self._executor.typed):
             self._take_back(key)
+        return asyncio.create_task(self._leave())
+
+    async def _leave(self) -> None:
         with suppress(TimeoutError):
             await asyncio.wait_for(self._link.flushed(), PATIENCE_SECONDS)
         self._serving.cancel()

@@ -1,0 +1,54 @@
+"""`peerturn acp`: an editor starts it in its agent's place."""
+
+import asyncio
+import signal
+from pathlib import PurePath
+
+import click
+
+from peerturn.cli.context import Options, needing_extra
+
+
+@click.command(context_settings={"allow_interspersed_args": False})
+@click.argument("command", nargs=-1, required=True, metavar="-- AGENT...")
+@click.pass_obj
+def acp(options: Options, command: tuple[str, ...]) -> None:
+    """Let peers ask an agent in your editor.
+
+    AGENT is the command of any agent that speaks the Agent Client Protocol, such as
+    claude-agent-acp or gemini --acp. Have the editor start this in its place. Each session that
+    you open is then connected until you close it.
+
+    A request that you allow reaches the agent with the authority of your own prompts. The
+    permissions that it asks for are declined.
+    """
+    if status := asyncio.run(_relay(options, command)):
+        raise click.ClickException(
+            f"{command[0]} ended with status {status}. Run it by itself to see why."
+        )
+
+
+async def _relay(options: Options, command: tuple[str, ...]) -> int | None:
+    """The agent's exit status, if it was the first to leave."""
+    from peerturn.relay.acp import processes
+
+    async with processes.editor() as editor, processes.agent(command) as (process, agent):
+        # Late, so that the agent starts up meanwhile.
+        from peerturn.cli.relaying import lazy_store
+
+        with needing_extra("acp"):
+            from peerturn.relay.acp.proxy import Proxy
+
+        store = lazy_store(options)
+        proxy = Proxy(editor, agent, store, PurePath(command[0]).name)
+        from_editor = asyncio.create_task(proxy.hear_editor())
+        from_agent = asyncio.create_task(proxy.hear_agent())
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(number, from_editor.cancel)
+        ended, _ = await asyncio.wait([from_editor, from_agent], return_when="FIRST_COMPLETED")
+        await proxy.close()
+        await store.close()
+        for task in ended:
+            if not task.cancelled():
+                task.result()
+    return None if from_editor in ended else process.returncode

@@ -1,0 +1,58 @@
+"""The two programs on either side: the editor that started this one, and the agent."""
+
+import asyncio
+import os
+import stat
+import sys
+from asyncio.subprocess import PIPE, Process
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+
+from peerturn.machines.errors import InvalidInput, UsageError
+from peerturn.relay.acp.pipe import LONGEST_LINE, Pipe
+
+_GRACE_SECONDS = 2.0
+
+
+@asynccontextmanager
+async def editor() -> AsyncIterator[Pipe]:
+    modes = [os.fstat(stream.fileno()).st_mode for stream in (sys.stdin, sys.stdout)]
+    if not all(stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode) for mode in modes):
+        raise UsageError(
+            "peerturn acp talks to an editor through pipes. Put this command where the editor's "
+            "settings have the agent's, or run: toad acp 'peerturn acp -- AGENT'"
+        )
+    loop, reader = asyncio.get_running_loop(), asyncio.StreamReader(LONGEST_LINE)
+    await loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), sys.stdin)
+    transport, protocol = await loop.connect_write_pipe(
+        lambda: asyncio.StreamReaderProtocol(asyncio.StreamReader()), sys.stdout
+    )
+    writer = asyncio.StreamWriter(transport, protocol, None, loop)
+    try:
+        yield Pipe(reader, writer)
+    finally:
+        writer.close()
+        with suppress(ConnectionError, TimeoutError):
+            await asyncio.wait_for(writer.wait_closed(), _GRACE_SECONDS)
+
+
+@asynccontextmanager
+async def agent(command: Sequence[str]) -> AsyncIterator[tuple[Process, Pipe]]:
+    try:
+        process = await asyncio.create_subprocess_exec(
+            *command, stdin=PIPE, stdout=PIPE, limit=LONGEST_LINE
+        )
+    except OSError as error:
+        raise InvalidInput(
+            f"Cannot start {command[0]!r}: {error.strerror}. Install it, or give its full path."
+        ) from None
+    assert process.stdin
+    assert process.stdout
+    try:
+        yield process, Pipe(process.stdout, process.stdin)
+    finally:
+        for end in (process.stdin.close, process.terminate, process.kill):
+            with suppress(ProcessLookupError, TimeoutError):
+                end()
+                await asyncio.wait_for(process.wait(), _GRACE_SECONDS)
+                break

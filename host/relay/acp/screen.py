@@ -1,0 +1,57 @@
+"""What peerturn itself puts on the editor's screen."""
+
+import re
+import uuid
+
+from acp import CLIENT_METHODS, update_agent_message_text, update_user_message_text
+from acp.schema import AgentMessageChunk, SessionNotification, UserMessageChunk
+
+from peerturn.relay.acp.pipe import Message, Pipe
+
+UPDATE = CLIENT_METHODS["session_update"]
+
+_MARKDOWN = re.compile(r"[\\`*\[\]<>&~]|(?<![^\W_])_|_(?![^\W_])")
+
+
+class Screen:
+    """Each text is a message of its own, and never lands inside a reply that is streaming."""
+
+    def __init__(self, editor: Pipe, session_id: str) -> None:
+        self._editor = editor
+        self._session_id = session_id
+        self._deferred: list[str] | None = None
+
+    def label(self, text: str) -> None:
+        self.owner(literal(text))
+
+    def owner(self, text: str) -> None:
+        self._show(update_user_message_text(text))
+
+    def prose(self, markdown: str) -> None:
+        # Not every client parts messages by their ids.
+        self._show(update_agent_message_text(f"\n\n{markdown.strip()}\n\n"))
+
+    def notice(self, text: str) -> None:
+        if self._deferred is None:
+            self.prose(literal(text))
+        else:
+            self._deferred.append(text)
+
+    def begin_reply(self) -> None:
+        self._deferred = self._deferred or []
+
+    def end_reply(self) -> None:
+        deferred, self._deferred = self._deferred, None
+        for text in deferred or ():
+            self.notice(text)
+
+    def _show(self, update: UserMessageChunk | AgentMessageChunk) -> None:
+        update.message_id = str(uuid.uuid4())
+        told = SessionNotification(session_id=self._session_id, update=update)
+        params = told.model_dump(by_alias=True, exclude_none=True)
+        self._editor.send(Message.of(method=UPDATE, params=params))
+
+
+def literal(text: str) -> str:
+    """One line as Markdown that shows it as it is. An image in it would otherwise be fetched."""
+    return _MARKDOWN.sub(r"\\\g<0>", text)
