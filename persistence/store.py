@@ -1,8 +1,13 @@
 """The store: one connection, and the tables' queries over it."""
 
+import logging
+import time
 from collections.abc import Callable
+from contextlib import closing, suppress
 
+from peerturn.machines.errors import Busy, StoreError
 from peerturn.persistence import schema
+from peerturn.persistence.preview import Preview
 from peerturn.persistence.sqlite import forks
 from peerturn.persistence.sqlite.blocks import Holding
 from peerturn.persistence.sqlite.connection import Connection
@@ -10,10 +15,16 @@ from peerturn.persistence.sqlite.gate import Gate, Glancing, Reading
 from peerturn.persistence.sqlite.holders import Holders
 from peerturn.persistence.sqlite.hooks import Hooks
 from peerturn.persistence.sqlite.poller import Poller
+from peerturn.persistence.sqlite.scrub import scrub
 from peerturn.persistence.sqlite.transactions import Transaction, Writing
 from peerturn.persistence.sqlite.writer import Writer
 from peerturn.persistence.tables import Tables
 
+logger = logging.getLogger("peerturn")
+
+# Whoever migrates holds this name, so that others can tell it from a writer that is stuck.
+_MIGRATOR = "f" * 16
+_MIGRATION_POLL_SECONDS = 0.02
 _CLOSED = "This runtime is closed. Open another."
 
 
@@ -24,7 +35,13 @@ class Store(Tables):
         self, path: str, *, readonly: bool, busy_timeout: float, clock: Callable[[], float]
     ) -> None:
         forks.require_lockable(path)
-        self.db = db = Connection(path, readonly=readonly, busy_timeout=busy_timeout)
+        db = Connection(path, readonly=readonly, busy_timeout=busy_timeout)
+        try:
+            self.was_current = schema.is_current(db)  # First, so a refused file is left untouched.
+        except BaseException:
+            db.close()
+            raise
+        self.db = db = Preview(db) if readonly and not self.was_current else db
         super().__init__(db)
         self.clock = clock
         self.gate = Gate(db)
@@ -36,7 +53,8 @@ class Store(Tables):
         self._data_version = 0
         forks.watch(self.gate, self.holders)
         try:
-            self._prepare()
+            if not readonly:
+                self._prepare_to_write()
         except BaseException:
             self.close()
             raise
@@ -52,16 +70,36 @@ class Store(Tables):
     def transaction(self) -> Transaction:
         return Transaction(self.gate, self.hooks, self.clock)
 
-    def _prepare(self) -> None:
-        current = schema.is_current(self.db)  # First, so that a refused file is left untouched.
-        if self.db.readonly:
-            return
+    def _prepare_to_write(self) -> None:
         self.db.prepare_to_write()
-        if not current:
-            with self.writing:
-                if not schema.is_current(self.db):
-                    schema.migrate(self.db)
+        self.db.rows("PRAGMA temp_store = FILE")  # What a migration sorts can outgrow memory.
+        self._await_migration()
+        while not schema.is_current(self.db):
+            try:
+                self._migrate()
+            except Busy:
+                if not (self._await_migration() or schema.is_current(self.db)):
+                    raise
         self.db.rows("PRAGMA temp_store = MEMORY")  # For what a savepoint would undo.
+
+    def _migrate(self) -> None:
+        with self.writing:
+            if not schema.is_current(self.db):
+                self.holders.hold(_MIGRATOR)
+                schema.migrate(self.db)
+        with suppress(Busy), self.writing:
+            pass  # Beginning copies a long log back, for which others should wait too.
+        self.holders.let_go(_MIGRATOR)
+
+    def _await_migration(self) -> bool:
+        """Waits for as long as another is migrating, and returns whether there was one."""
+        waited = False
+        while not self.holders.is_gone(_MIGRATOR):
+            if not waited:
+                logger.info("Waiting for another process to upgrade the store %s", self.db.path)
+            waited = True
+            time.sleep(_MIGRATION_POLL_SECONDS)
+        return waited
 
     def version(self) -> tuple[int, int]:
         """A value that changes when any process commits, this one included. It never waits."""
@@ -75,13 +113,43 @@ class Store(Tables):
         if self.db.files:
             self.db.files.require_in_place()
 
+    def scrub(self) -> None:
+        """Leaves no byte of any deleted row in the store's files. Its time grows with the store."""
+        self.gate.require_open()
+        self.writing.refuse_inside("Erasing")
+        if self.db.path:
+            self.require_in_place()
+            # On a connection of its own, so that this process's readers go on.
+            with closing(_open(str(self.db.path), self.db.busy_timeout)) as apart:
+                scrub(apart.db, lambda: apart.writing)
+
     def close(self) -> None:
         if self.gate.shut_because not in (None, _CLOSED):
             return
         self.writing.refuse_inside("close")
         self.writer.flush()
+        self.hooks.run_after()  # What a signal kept them from hearing.
         with Holding(self.gate.lock):
             self.gate.shut_because = _CLOSED
             self.holders.release()
             self.db.close()
             forks.forget(self.gate)
+
+
+def upgrade(path: str, busy_timeout: float = 10.0) -> None:
+    """Migrates an older store in place, unless that would fail or cut off a live holder.
+
+    It never creates a store, and raises what `readonly=True` would where there is none.
+    """
+    with closing(_open(path, busy_timeout, readonly=True)) as store:
+        holders = store.holders
+        if store.was_current or not all(map(holders.is_gone, holders.with_files())):
+            return
+    try:
+        _open(path, busy_timeout).close()
+    except (Busy, StoreError) as error:
+        logger.info("The store was not upgraded. %s", error)
+
+
+def _open(path: str, busy_timeout: float, *, readonly: bool = False) -> Store:
+    return Store(path, readonly=readonly, busy_timeout=busy_timeout, clock=time.time)

@@ -78,13 +78,15 @@ class Connection:
             raise StoreError(f"{self.path} cannot use WAL. Keep the store on a local disk.")
         for pragma in DURABLE:
             self.rows(pragma)
+        self.rows("PRAGMA secure_delete = ON")  # `scrub` counts on freed pages being zeroed.
         if self.files:
             self.data_version()  # The first read opens the log.
             self.files.watch_log()
 
     def close(self) -> None:
-        if self.files and self.log:
+        if self.files:
             self.files.close()
+        if self.log:
             self.log.close()
         with suppress(sqlite3.ProgrammingError):  # It is closed already.
             self._cursor.close()  # It can hold a failed statement, which would keep the file open.
@@ -194,12 +196,12 @@ class Connection:
     def rollback(self) -> bool:
         """Returns whether a transaction was open. A full disk, for one, has already ended it."""
         self._forbidden.clear()
+        was_open = self.raw.in_transaction
         if self._may_recall:
             self._settled.clear()
-        was_open = self.raw.in_transaction
-        if was_open:
-            with suppress(sqlite3.Error):  # Then the next BEGIN fails, and this is tried again.
-                self._execute("ROLLBACK -- peerturn")
+        with suppress(sqlite3.Error):  # Then the next BEGIN fails, and this is tried again.
+            # Even an empty statement ends a query that a signal left half read, and its lock.
+            self._execute("ROLLBACK -- peerturn" if was_open else "")
         return was_open
 
     def begin_savepoint(self, name: object) -> None:

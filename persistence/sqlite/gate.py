@@ -74,11 +74,7 @@ class Reading(Level[None]):
 
 
 class Glancing(Level[bool]):
-    """`Reading` that never waits for another thread, and gives whether it may read."""
+    """For one query, if the connection is idle. It gives whether that is so, and never waits."""
 
     def begin(self) -> bool:
-        gate = self._gate
-        if gate.is_inside() or not gate.try_to_enter(self, 0):
-            return False
-        gate.db.begin_reading()
-        return True
+        return not self._gate.is_inside() and self._gate.try_to_enter(self, 0)
