@@ -1,4 +1,4 @@
-"""For a conftest.py to import whole. A test that uses `home` runs in namespaces of its own."""
+"""For a conftest.py to import whole. A test that uses `offline` has namespaces of its own."""
 
 import signal
 
@@ -10,7 +10,7 @@ from support.codex_isolation import can_isolate, isolated
 from support.model_server import ModelServer
 from support.tools import need
 
-__all__ = ["home", "model", "pytest_runtest_protocol"]
+__all__ = ["home", "model", "offline", "pytest_runtest_protocol"]
 
 
 @pytest.fixture
@@ -20,8 +20,12 @@ def model():
 
 
 @pytest.fixture
-def home(model, tmp_path, no_real_store, monkeypatch):
+def offline():
     need(can_isolate(), "No network and PID namespace can be made here.")
+
+
+@pytest.fixture
+def home(offline, model, tmp_path, no_real_store, monkeypatch):
     need(codex_program(), "Install the codex extra, or set PEERTURN_TEST_CODEX.")
     made = CodexHome(tmp_path, model)
     for name, value in made.environment.items():
@@ -30,7 +34,7 @@ def home(model, tmp_path, no_real_store, monkeypatch):
 
 
 def pytest_runtest_protocol(item):
-    if "home" not in item.fixturenames or not can_isolate():
+    if "offline" not in item.fixturenames or not can_isolate():
         return None
     config, hook = item.config, item.ihook
 

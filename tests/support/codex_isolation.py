@@ -16,7 +16,7 @@ from pathlib import Path
 
 _NEW_MOUNTS, _NEW_USERS, _NEW_PIDS, _NEW_NETWORK = 0x20000, 0x10000000, 0x20000000, 0x40000000
 _SET_PARENT_DEATH_SIGNAL = 1
-_KEPT = ("PATH", "PEERTURN_SOAK", "PEERTURN_REQUIRE_ALL", "PEERTURN_TEST_CODEX", "PYTHONPATH")
+_KEPT = ("PATH", "PYTHONPATH", "PEERTURN_")
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
@@ -39,7 +39,7 @@ def isolated(function):
             _in_a_child(perform, reap_orphans=True)
 
         def perform():
-            kept = {name: os.environ[name] for name in _KEPT if name in os.environ}
+            kept = {name: value for name, value in os.environ.items() if name.startswith(_KEPT)}
             os.environ.clear()  # No account, key or proxy of the developer's goes with it.
             os.environ.update(kept, LANG="C.UTF-8")
             pickle.dump(function(), outcome)
