@@ -39,16 +39,9 @@ async def _relay(options: Options, command: tuple[str, ...]) -> int | None:
         with needing_extra("acp"):
             from peerturn.relay.acp.proxy import Proxy
 
-        store = lazy_store(options)
-        proxy = Proxy(editor, agent, store, PurePath(command[0]).name)
-        from_editor = asyncio.create_task(proxy.hear_editor())
-        from_agent = asyncio.create_task(proxy.hear_agent())
+        proxy = Proxy(editor, agent, lazy_store(options), PurePath(command[0]).name)
+        relaying = asyncio.create_task(proxy.run())
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            asyncio.get_running_loop().add_signal_handler(number, from_editor.cancel)
-        ended, _ = await asyncio.wait([from_editor, from_agent], return_when="FIRST_COMPLETED")
-        await proxy.close()
-        await store.close()
-        for task in ended:
-            if not task.cancelled():
-                task.result()
-    return None if from_editor in ended else process.returncode
+            asyncio.get_running_loop().add_signal_handler(number, relaying.cancel)
+        await asyncio.wait([relaying])
+    return process.returncode if not relaying.cancelled() and relaying.result() else None

@@ -32,12 +32,26 @@ class Proxy:
         self._closing: set[asyncio.Task[None]] = set()
         self._has_ended = False
 
-    async def hear_editor(self) -> None:
+    async def run(self) -> bool:
+        """Relays until either side leaves, and says whether that was the agent."""
+        hearing = [asyncio.create_task(hear()) for hear in (self._hear_editor, self._hear_agent)]
+        try:
+            ended, _ = await asyncio.wait(hearing, return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.gather(*ended)
+            return hearing[0] not in ended
+        finally:
+            hearing[0].cancel()
+            self._close_tabs()
+            await asyncio.gather(*self._closing)  # The agent is still heard, as its turns end.
+            hearing[1].cancel()
+            await self._store.close()
+
+    async def _hear_editor(self) -> None:
         async for message in self._editor:
             await self._from_editor(message)
             await self._agent.drain()
 
-    async def hear_agent(self) -> None:
+    async def _hear_agent(self) -> None:
         try:
             async for message in self._agent:
                 await self._from_agent(message)
@@ -48,10 +62,6 @@ class Proxy:
             while self._agent.awaited:
                 request_id, then = self._agent.awaited.popitem()
                 then(Message.of(id=request_id, error=gone.to_error_obj()))
-
-    async def close(self) -> None:
-        self._close_tabs()
-        await asyncio.gather(*self._closing)
 
     async def _from_editor(self, message: Message) -> None:
         method, tab = message.method, self._tabs.get(message.session_id)
