@@ -133,6 +133,14 @@ def test_a_store_from_a_newer_version_is_refused_and_left_as_it_was(path, readon
     assert path.read_bytes() == before
 
 
+def test_an_sqlite_that_is_too_old_is_named_before_anything_is_created(path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 32, 3))
+    monkeypatch.setattr(sqlite3, "sqlite_version", "3.32.3")
+    with pytest.raises(StoreError, match=r"SQLite 3\.32\.3.*needs 3\.33\.0.*Upgrade"):
+        Runtime(path)
+    assert not path.exists()
+
+
 @pytest.mark.parametrize("name", [".", "missing/store.db"])
 def test_a_path_that_cannot_be_a_store_is_named_in_the_error(tmp_path, name):
     with pytest.raises(StoreError, match=tmp_path.name):

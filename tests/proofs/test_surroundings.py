@@ -3,6 +3,7 @@
 import itertools
 import os
 import sqlite3
+import subprocess
 import threading
 import time
 from contextlib import closing, contextmanager
@@ -10,8 +11,10 @@ from contextlib import closing, contextmanager
 import pytest
 
 from peerturn import Busy, Runtime, StoreError, UsageError, Worker, testing
+from peerturn.persistence.sqlite.files import StoreGone
 from support import stored
-from support.processes import until
+from support.disks import SmallDisk
+from support.processes import isolated, until
 
 
 @contextmanager
@@ -182,6 +185,75 @@ def test_a_store_deleted_under_a_runtime_soon_acknowledges_nothing_more(scene, p
 
     with pytest.raises(StoreError, match="deleted"):
         scene.ask()
+
+
+def test_a_store_whose_log_was_deleted_acknowledges_nothing_more_and_keeps_the_rest(scene, path):
+    turn = scene.say()
+    for suffix in ("-wal", "-shm"):
+        os.unlink(f"{path}{suffix}")
+    time.sleep(0.06)
+
+    with pytest.raises(StoreGone, match=r"log .* was deleted"):
+        scene.say()
+
+    scene.runtime.close()
+    with Runtime(path) as runtime:
+        assert runtime.conversation("session-1").turns() == [turn]
+
+
+def test_in_a_moved_folder_a_running_turn_keeps_its_answer_and_no_other_starts(tmp_path):
+    (old := tmp_path / "old").mkdir()
+    with Runtime(old / "store.db") as runtime:
+        scene = testing.scene(runtime)
+        receipt, behind = scene.ask(), scene.say()
+        claim = scene.conversation.claim()
+        new = old.rename(tmp_path / "new")
+        time.sleep(0.06)
+
+        with Runtime(new / "store.db") as there:
+            assert not there.recover()
+        assert claim.finish(testing.answer(claim)).state == "published"
+        with pytest.raises(StoreGone, match=r"was moved.*new path"):
+            scene.conversation.claim()
+
+    assert not old.exists()
+    with Runtime(new / "store.db") as runtime:
+        assert runtime.request(receipt.request_id).result.text == "It holds."
+        assert runtime.conversation("session-1").claim().turn.key == behind.key
+
+
+@pytest.mark.parametrize("readonly", [False, True])
+def test_a_store_with_a_hard_link_is_refused_until_it_has_one_name(path, readonly):
+    Runtime(path).close()
+    os.link(path, link := path.with_name("link.db"))
+
+    for name in (path, link):
+        with pytest.raises(StoreError, match="hard link"):
+            Runtime(name, readonly=readonly)
+
+    assert set(path.parent.iterdir()) == {path, link}
+    link.unlink()
+    Runtime(path, readonly=readonly).close()
+
+
+@isolated
+def test_a_store_that_is_mounted_without_its_folder_is_refused(tmp_path):
+    SmallDisk(tmp_path)  # For its private mounts.
+    for name in ("real", "mounted"):
+        (tmp_path / name).mkdir()
+    Runtime(path := tmp_path / "real" / "store.db").close()
+    (alone := tmp_path / "a store.db").touch()
+    subprocess.run(["mount", "--bind", path, alone], check=True)
+    subprocess.run(["mount", "--bind", path.parent, tmp_path / "mounted"], check=True)
+
+    with pytest.raises(StoreError, match="Mount its whole folder"):
+        Runtime(alone)
+    with Runtime(path) as direct, Runtime(tmp_path / "mounted" / "store.db") as mounted:
+        scene = testing.scene(direct)
+        scene.say()
+        scene.conversation.claim()
+        stored.holder_files(path)[0].unlink()
+        assert not mounted.recover()
 
 
 def test_a_hook_that_calls_back_in_is_refused_and_the_call_works_without_it(scene, path):
