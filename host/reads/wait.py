@@ -1,61 +1,79 @@
-"""Waiting for any process to change the store.
-
-SQLite has no way to wake another process, but asking whether anything was committed takes a few
-microseconds. So a waiter polls that, and does real work only when the answer changes.
-"""
+"""Waiting for any process to change the store. The store's poller says when to look again."""
 
 import math
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+from functools import partial
 from typing import Generic, TypeVar
 
 from peerturn.machines.values.fields import SECONDS
+from peerturn.persistence.sqlite.poller import POLL_SECONDS as POLL_SECONDS
+from peerturn.persistence.sqlite.poller import RECHECK_SECONDS as RECHECK_SECONDS
 from peerturn.persistence.store import Store
 
 Found = TypeVar("Found")
 
-POLL_SECONDS = 0.005
-# A holder's death commits nothing, so a waiter also looks this often without a change.
-RECHECK_SECONDS = 0.25
+# A signal that the system gives to another thread ends no wait, so Ctrl-C needs the main to stir.
+_MAIN_THREAD_SECONDS = 0.25
 
 
 class Wait(Generic[Found]):
-    """Repeats `attempt` as the store changes, until it finds something or time runs out."""
+    """Repeats `attempt` as the store changes, until it finds something or time runs out.
+
+    `about` holds the session ids, request ids or Turns' keys whose events it waits for. With it,
+    a crowd of waiters does not stir at every commit.
+    """
 
     def __init__(
-        self, store: Store, attempt: Callable[[], Found | None], timeout: float | None
+        self,
+        store: Store,
+        attempt: Callable[[], Found | None],
+        timeout: float | None,
+        about: Iterable[str] = (),
     ) -> None:
         self._store = store
         self._attempt = attempt
+        self._about = about
         seconds = math.inf if timeout is None else SECONDS.check("timeout", timeout)
         self._deadline = time.monotonic() + seconds
-        self._seen: object = None
-        self._recheck_at = 0.0
 
     def result(self) -> Found | None:
-        while True:
-            found = self._look() if self._is_worth_a_look() else None
-            if found is not None or not (pause := self._pause()):
-                return found
-            time.sleep(pause)
+        stirred = threading.Event()
+        is_main = threading.current_thread() is threading.main_thread()
+        longest = _MAIN_THREAD_SECONDS if is_main else threading.TIMEOUT_MAX
+        with self._store.poller.watch(stirred.set, self._about):
+            while (found := self._attempt()) is None and (left := self._left()):
+                stirred.wait(min(left, longest))
+                stirred.clear()
+        return found
 
     async def result_async(self) -> Found | None:
         import asyncio  # Late, since it is slow to import and most programs never need it.
 
-        while True:
-            # In a thread, because the store may be locked and the loop must not wait for it.
-            found = await asyncio.to_thread(self._look) if self._is_worth_a_look() else None
-            if found is not None or not (pause := self._pause()):
-                return found
-            await asyncio.sleep(pause)
+        # In a thread, because the store may be locked and the loop must not wait for it.
+        return await self.result_of(partial(asyncio.to_thread, self._attempt))
 
-    def _is_worth_a_look(self) -> bool:
-        return self._store.version() != self._seen or time.monotonic() >= self._recheck_at
+    async def result_of(self, attempt: Callable[[], Awaitable[Found | None]]) -> Found | None:
+        """`result_async`, with the async form of the attempt given."""
+        import asyncio
 
-    def _look(self) -> Found | None:
-        self._seen = self._store.version()
-        self._recheck_at = time.monotonic() + RECHECK_SECONDS
-        return self._attempt()
+        loop, stirred = asyncio.get_running_loop(), asyncio.Event()
 
-    def _pause(self) -> float:
-        return max(0.0, min(POLL_SECONDS, self._deadline - time.monotonic()))
+        def stir() -> None:
+            with suppress(RuntimeError):  # The loop is closed, so nobody waits.
+                loop.call_soon_threadsafe(stirred.set)
+
+        with self._store.poller.watch(stir, self._about):
+            while (found := await attempt()) is None and (left := self._left()):
+                alarm = loop.call_later(left, stirred.set)
+                try:
+                    await stirred.wait()
+                finally:
+                    alarm.cancel()
+                stirred.clear()
+        return found
+
+    def _left(self) -> float:
+        return max(0.0, self._deadline - time.monotonic())
