@@ -4,13 +4,13 @@ import os
 import re
 import sys
 import time
-import weakref
 from contextlib import suppress
 from io import FileIO
 from pathlib import Path
 
 from peerturn.machines.errors import StoreError
 from peerturn.persistence.sqlite.blocks import Holding, OwnedLock
+from peerturn.persistence.sqlite.folder import Folder
 
 MAKE_WRITABLE = "Make it, its folder and any -wal and -shm files writable, then open it again."
 
@@ -18,6 +18,7 @@ creating = OwnedLock()
 
 # SQLite goes on writing to a file that has lost its name, so a writer looks this often.
 _CHECK_SECONDS = 0.05
+_OPEN = "open"
 
 
 class StoreGone(StoreError):
@@ -48,17 +49,15 @@ class Files:
         self.mode = self._status.st_mode & 0o666
         self._checked_at = time.monotonic()
         self._log: FileIO | None = None
-        self.folder: int | None = None
-        """A descriptor that follows the folder if it is moved, where the system gives one."""
-        with suppress(OSError):
-            self.folder = os.open(path.parent, os.O_RDONLY)
-            self._close_folder = weakref.finalize(self, os.close, self.folder)
-            self._close_folder.atexit = False
+        self._folder = Folder(path, self.inode)
+        self._require_the_log_in_use()
 
     def watch_log(self) -> None:
         """Call it once SQLite has the log open. It has no lock on that file."""
         self._log = FileIO(f"{self.path}-wal")
         self._log_status = os.fstat(self._log.fileno())
+        self._folder.mark(self._identify_log())
+        self._folder.mark(_OPEN)
 
     def log_size(self) -> int:
         return self._log.seek(0, os.SEEK_END) if self._log else 0
@@ -80,19 +79,35 @@ class Files:
     def close(self) -> None:
         if self._log:
             self._log.close()
-        if self.folder is not None:
-            self.folder = None
-            self._close_folder()
+        self._folder.close()
 
     def _require_in_folder(self) -> None:
-        name = str(self.path) if self.folder is None else self.path.name
-        if not _is(self._status, name, self.folder):
+        folder = self._folder.descriptor
+        name = str(self.path) if folder is None else self.path.name
+        if not _is(self._status, name, folder):
             raise StoreGone(f"The store {self.path} was deleted or replaced. Open it again.")
-        if self._log and not _is(self._log_status, f"{name}-wal", self.folder):
+        if self._log and not _is(self._log_status, f"{name}-wal", folder):
             raise StoreGone(
                 f"The store's log {self.path}-wal was deleted or replaced. Close every runtime "
                 "that has the store open, which writes the log back, and then open it again."
             )
+
+    def _identify_log(self) -> tuple[int, ...] | None:
+        try:
+            return tuple(os.stat(f"{self.path}{suffix}").st_ino for suffix in ("-wal", "-shm"))
+        except OSError:
+            return None
+
+    def _require_the_log_in_use(self) -> None:
+        """With any other log than those who have it open, this would be a second store."""
+        is_marked = self._folder.is_marked_by_another
+        for _ in range(3):  # They may be closing it, and others opening it, at this moment.
+            if not is_marked(_OPEN) or is_marked(self._identify_log()):
+                return
+        raise StoreError(
+            f"The store {self.path} is open elsewhere, and has lost its -wal or -shm file since. "
+            "Undo any renaming, close every runtime that has it open, and then open it again."
+        )
 
     def _require_one_name(self) -> None:
         """SQLite finds the log by the name, so under two it would be two stores in one file."""

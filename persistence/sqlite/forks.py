@@ -49,6 +49,8 @@ def _in_child() -> None:
     for gate, holders in list(_open.items()):
         gate.shut_because = "A runtime cannot cross a fork. Open another in this process."
         holders.disown()
+        if gate.db.files:
+            gate.db.files.close()
         # SQLite keeps one record of a file's locks for a process, and a child inherits the record
         # without the locks. Closing clears it, but would also end a transaction of the parent's.
         if gate in _paused and not gate.levels:

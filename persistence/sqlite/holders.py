@@ -2,15 +2,13 @@
 
 A holder keeps two operating-system locks, and is alive while either is held. The system frees them
 when the process dies and never before, so there is no lease to outlive and no clock. One is on a
-small file beside the store, which every system can lock. The other is on one byte of the store's
+small file beside the store, which every system can lock. The other is a mark on the store's
 folder, which nobody can delete while the store is in it.
 """
 
-import hashlib
 import os
 import re
 import secrets
-import struct
 import sys
 from contextlib import suppress
 from io import FileIO
@@ -18,14 +16,13 @@ from pathlib import Path
 
 from peerturn.machines.errors import StoreError
 from peerturn.persistence.sqlite.files import Files
-
-if sys.platform != "win32":
-    import fcntl
+from peerturn.persistence.sqlite.folder import Folder
 
 
 class Holders:
     def __init__(self, files: Files | None) -> None:
         self._files = files
+        self._folder = Folder(files.path, files.inode) if files else None
         self.name: str | None = None
         """What `own` gives, once this runtime has claimed."""
         self._opened: dict[str, FileIO] = {}
@@ -46,17 +43,19 @@ class Holders:
     @property
     def descriptors(self) -> tuple[int, ...]:
         """A child that is handed these keeps this holder alive, if it is killed, until it ends."""
-        if not (self._files and self._locked):
+        if not (self._folder and self._locked):
             return ()
-        return tuple(fd for fd in (self._locked.fileno(), self._files.folder) if fd is not None)
+        return tuple(
+            fd for fd in (self._locked.fileno(), self._folder.descriptor) if fd is not None
+        )
 
     def hold(self, name: str) -> None:
         """Keeps that name alive until `let_go`. Call it under the write lock."""
         import filelock  # Late, since most commands never need it.
 
-        if self._files is None:
+        if not (self._files and self._folder):
             return
-        _lock_byte(self._files, name, "F_OFD_SETLK", "F_RDLCK")
+        self._folder.mark(name)
         if earlier := self._opened.get(name):
             earlier.close()
         try:
@@ -67,8 +66,8 @@ class Holders:
             raise _unusable(error) from error
 
     def let_go(self, name: str) -> None:
-        if self._files and name in self._opened:
-            _lock_byte(self._files, name, "F_OFD_SETLK", "F_UNLCK")
+        if self._folder and name in self._opened:
+            self._folder.unmark(name)
             self._opened.pop(name).close()
             with suppress(OSError):
                 self._path(name).unlink()
@@ -76,9 +75,9 @@ class Holders:
     def is_gone(self, holder: str | None) -> bool:
         if holder == self.name:
             return False
-        if self._files is None:
+        if self._folder is None:
             return True
-        if _lock_byte(self._files, holder, "F_OFD_GETLK", "F_WRLCK"):
+        if self._folder.is_marked_by_another(holder):
             return False
         try:
             with FileIO(self._path(holder)) as file:
@@ -111,42 +110,21 @@ class Holders:
                 self._path(holder).unlink()
 
     def release(self) -> None:
-        self._locked = None
         for name in list(self._opened):
             self.let_go(name)
+        self.disown()
 
     def disown(self) -> None:
-        """Closes a forked child's copies, which leaves the locks to the parent alone."""
+        """Closes the descriptors. In a forked child that leaves the locks to the parent alone."""
+        self._locked = None
         while self._opened:
             self._opened.popitem()[1].close()
-        if self._files:
-            self._files.close()
+        if self._folder:
+            self._folder.close()
 
     def _path(self, holder: str | None) -> Path:
         assert self._files
         return Path(f"{self._files.path}-holder-{holder}")
-
-
-def _lock_byte(files: Files, holder: str | None, command: str, kind: str) -> bool:
-    """Runs a lock command on the holder's byte of the folder. Returns whether that is locked.
-
-    These locks belong to the descriptor, so unlike the older kind they outlast the closing of
-    another. Where the system has none, the holder's file has to do.
-    """
-    if sys.platform == "win32" or files.folder is None or not hasattr(fcntl, command):
-        return False
-    # With the inode, since a backup in the same folder names the same holders.
-    digest = hashlib.blake2b(f"{files.inode}/{holder}".encode(), digest_size=7).digest()
-    offset, lock = int.from_bytes(digest), getattr(fcntl, kind)
-    if sys.platform == "linux":
-        layout, fields, kind_at = "hhqqi4x", (lock, os.SEEK_SET, offset, 1, 0), 0
-    else:
-        layout, fields, kind_at = "qqihh", (offset, 1, 0, lock, os.SEEK_SET), 3
-    try:
-        answer = fcntl.fcntl(files.folder, getattr(fcntl, command), struct.pack(layout, *fields))
-    except OSError:
-        return False
-    return bool(struct.unpack(layout, answer)[kind_at] != fcntl.F_UNLCK)
 
 
 def _is_free(file: FileIO) -> bool:
@@ -154,6 +132,8 @@ def _is_free(file: FileIO) -> bool:
         import filelock
 
         return filelock.lock_descriptor(file.fileno(), blocking=False)
+    import fcntl
+
     # Shared, which filelock cannot do, so that two who ask do not take each other for the holder.
     try:
         fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)

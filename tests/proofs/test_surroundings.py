@@ -4,6 +4,7 @@ import itertools
 import os
 import sqlite3
 import subprocess
+import sys
 import threading
 import time
 from contextlib import closing, contextmanager
@@ -196,6 +197,24 @@ def test_a_store_whose_log_was_deleted_acknowledges_nothing_more_and_keeps_the_r
     with pytest.raises(StoreGone, match=r"log .* was deleted"):
         scene.say()
 
+    scene.runtime.close()
+    with Runtime(path) as runtime:
+        assert runtime.conversation("session-1").turns() == [turn]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It needs a lock on a folder.")
+@pytest.mark.parametrize("lost", ["-wal", "-shm", "its name"])
+def test_a_newcomer_is_refused_while_others_use_a_log_that_it_cannot_find(scene, path, lost):
+    turn, name = scene.say(), path
+    if lost == "its name":
+        name = path.rename(path.with_name("renamed.db"))
+    else:
+        os.unlink(f"{path}{lost}")
+
+    with pytest.raises(StoreError, match="open elsewhere"):
+        Runtime(name)
+
+    name.rename(path)
     scene.runtime.close()
     with Runtime(path) as runtime:
         assert runtime.conversation("session-1").turns() == [turn]
