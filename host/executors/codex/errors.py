@@ -9,7 +9,7 @@ class CodexFailed(PeerturnError):
 
 
 class ThreadBusy(CodexFailed, Occupied):
-    """Someone else is using the thread. Nothing was sent to it."""
+    """Someone else is using the thread, or its owner must see to it. Nothing was sent to it."""
 
 
 class InATurn(ThreadBusy):
@@ -25,6 +25,10 @@ class UnknownThread(CodexFailed):
 
 class PermissionsChanged(CodexFailed):
     """Codex did not resume the thread with the approvals and sandbox that it had."""
+
+
+class LinkLost(CodexFailed):
+    """Codex has exited, or does not reply."""
 
 
 class Refused(CodexFailed):

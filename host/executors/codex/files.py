@@ -1,14 +1,15 @@
-"""What Codex keeps on disk about a thread, and tells through no call. Nothing here writes."""
+"""What Codex keeps on disk, and tells through no call. Nothing here writes."""
 
 import fcntl
 import json
 import mmap
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
-from attrs import frozen
+from attrs import field, frozen
 
 
 def has_writer(rollout: Path, thread_id: str) -> bool:
@@ -23,9 +24,24 @@ def has_writer(rollout: Path, thread_id: str) -> bool:
     return False
 
 
+def login_stamp(home: Path) -> int | None:
+    """Differs after someone has logged in or out. A running Codex does not notice that."""
+    with suppress(FileNotFoundError):
+        return (home / "auth.json").stat().st_mtime_ns
+    return None
+
+
+def features_off(home: Path) -> list[str]:
+    """Those that the person turned off for the shared server, and so for all its threads."""
+    with suppress(FileNotFoundError):
+        settings = json.loads((home / "app-server-daemon" / "settings.json").read_bytes())
+        return [name for name, is_on in settings.get("featureOverrides", {}).items() if not is_on]
+    return []
+
+
 @frozen
 class Sandbox:
-    """A sandbox that has no profile's name, reduced to what it allows."""
+    """A sandbox, reduced to what it allows."""
 
     kind: str
     network: bool
@@ -39,9 +55,15 @@ class Sandbox:
             (entry["access"], _place(entry["path"]))
             for entry in entries
             # Codex derives these, such as a read-only `.git`, from the others.
-            if "missing_path_behavior" not in entry
+            if "missing_path_behavior" not in entry and not _is_for_a_helper(entry)
         )
         return cls(profile["type"], profile.get("network") == "enabled", rules)
+
+
+def _is_for_a_helper(entry: dict[str, Any]) -> bool:
+    """Each Codex lets a sandbox read its own helper programs, wherever it has put them."""
+    is_helper = re.search("/codex-(arg0|resources/)", _place(entry["path"]))
+    return entry["access"] == "read" and bool(is_helper)
 
 
 def _place(path: dict[str, Any]) -> str:
@@ -54,16 +76,20 @@ class Permissions:
 
     approval_policy: object
     reviewer: object
-    sandbox: str | Sandbox
-    """A profile's name, if it has one."""
+    sandbox: Sandbox
+    is_named: bool = field(eq=False)
+    """A name proves nothing, since config.toml can give it another meaning."""
 
     @classmethod
     def read(cls, rollout: Path) -> Self | None:
         with suppress(FileNotFoundError, KeyError, ValueError):
             for settings in _settings_newest_first(rollout):
-                named = settings.get("active_permission_profile")
-                sandbox = named["id"] if named else Sandbox.of(settings["permission_profile"])
-                return cls(settings["approval_policy"], settings["approvals_reviewer"], sandbox)
+                return cls(
+                    settings["approval_policy"],
+                    settings["approvals_reviewer"],
+                    Sandbox.of(settings["permission_profile"]),
+                    is_named=bool(settings.get("active_permission_profile")),
+                )
         return None
 
     def to_keep(self, cwd: str) -> dict[str, Any]:
@@ -72,10 +98,8 @@ class Permissions:
         Codex restores all but an unnamed sandbox that can write. For that it takes whatever
         config.toml now says, full access included, and records it as the thread's own.
         """
-        if isinstance(self.sandbox, str):
-            return {}
         writable = {place for access, place in self.sandbox.rules if access == "write"}
-        if not writable:
+        if self.is_named or not writable:
             return {}
         workspace = {
             "writable_roots": sorted(writable - {cwd, "project_roots", "slash_tmp", "tmpdir"}),

@@ -19,6 +19,18 @@ def report_of(thread: Json, account_reply: Json) -> dict[str, str]:
     return {"provider": thread["modelProvider"], "operator": operator, "project": thread["cwd"]}
 
 
+def first_identity(thread: Json, operator: str) -> Identity:
+    """For a thread that was never connected."""
+    return Identity(
+        provider=thread["modelProvider"],
+        operator=operator,
+        audience="private",
+        project=thread["cwd"],
+        executor="codex",
+        native_thread=thread["id"],
+    )
+
+
 def observed(runtime: Runtime, known: Identity, report: dict[str, str]) -> Identity:
     """The identity as it was connected, but for what Codex reports differently than at first."""
     # The host has its own words for these fields, so Codex is compared only with itself.

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from importlib.util import find_spec
 from pathlib import Path
 
-from peerturn.executors.codex.errors import CodexFailed
+from peerturn.executors import codex
 
 # The oldest that is tested. Older ones may open a thread without locking it.
 LOWEST_VERSION = "0.160.1"
@@ -19,7 +19,7 @@ def find_codex(environment: Mapping[str, str] = os.environ) -> str:
         return own
     if (bundled := find_spec("codex_cli_bin")) and bundled.origin:
         return str(Path(bundled.origin).with_name("bin") / "codex")
-    raise CodexFailed(
+    raise codex.CodexFailed(
         "There is no `codex` on the PATH. Install it, for example with "
         "`npm install --global @openai/codex`."
     )
@@ -33,7 +33,7 @@ def require_version(said: str) -> None:
     """`said` is what `codex --version` prints, or the `userAgent` of an app-server."""
     found = re.search(r"\d+\.\d+\.\d+", said)
     if not found or _numbers(found[0]) < _numbers(LOWEST_VERSION):
-        raise CodexFailed(
+        raise codex.CodexFailed(
             f"peerturn needs Codex {LOWEST_VERSION} or newer, and this one's version is "
             f"{found[0] if found else 'unknown'}. Update Codex, and restart any that is open."
         )

@@ -1,178 +1,181 @@
-"""One native thread, through the Codex SDK, whose calls have no time limit of their own."""
+"""One native thread: whether it is free, and opening it as it was."""
 
-import threading
-from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+import time
+import uuid
+from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
+from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from openai_codex import InvalidRequestError, RunInput, Thread, TurnHandle, TurnResult
-from openai_codex.client import CodexClient
-from openai_codex.generated.v2_all import ThreadGoalGetResponse, ThreadGoalStatus
-from openai_codex.types import TurnStatus
-
+from peerturn.executors.codex.errors import (
+    InATurn,
+    PermissionsChanged,
+    Refused,
+    ThreadBusy,
+    UnknownThread,
+)
 from peerturn.executors.codex.files import Permissions, has_writer
-from peerturn.worker.executor import Occupied
+from peerturn.executors.codex.identity import report_of
+from peerturn.executors.codex.link import Link
+from peerturn.executors.codex.protocol import Json
 
-Value = TypeVar("Value")
+# The UI keeps to itself what the person queues with Tab, and sends it when a turn has ended.
+_RIGHT_OF_WAY_SECONDS = 0.5
+_TURNS_PER_PAGE = 5
 
-_RETRY_SECONDS = 0.02
-_WORK = frozenset({"commandExecution", "fileChange", "mcpToolCall", "dynamicToolCall", "webSearch"})
-
-
-class CodexFailed(Exception):
-    """Codex gave no answer."""
-
-
-class ThreadBusy(CodexFailed, Occupied):
-    """Someone else is using the thread. Nothing was sent to it."""
-
-
-class PermissionsChanged(CodexFailed):
-    """Codex did not resume the thread with the approvals and sandbox that it had."""
-
-
-_OPEN_ELSEWHERE = "The thread is open in another Codex. Close it there."
-_IN_A_TURN = "The thread is in a turn that did not come through the queue. Let it end."
-
-
-def in_background(call: Callable[[], Value]) -> Future[Value]:
-    """On a daemon thread, unlike a pool's, so that a call that hangs cannot hold up an exit."""
-    future: Future[Value] = Future()
-
-    def perform() -> None:
-        try:
-            future.set_result(call())
-        except Exception as error:
-            future.set_exception(error)
-
-    threading.Thread(target=perform, name="peerturn-codex", daemon=True).start()
-    return future
-
-
-def within(timeout: float, call: Callable[[], Value]) -> Value:
-    future = in_background(call)
-    if not wait([future], timeout).done:
-        raise CodexFailed(f"Codex did not reply within {timeout:g} seconds.")
-    return future.result()
+_OPEN_ELSEWHERE = (
+    "The thread is open in a Codex that does not use the shared server. Close it there, or open "
+    "it with a plain `codex resume`."
+)
 
 
 class NativeThread:
-    """The thread as it was when this was made. Only `resume` and `start` change it."""
+    """The thread as it was when this was made, or last waited for."""
 
-    def __init__(self, client: CodexClient, thread_id: str, timeout: float) -> None:
-        self._client = client
-        self._ask = partial(within, timeout)
+    def __init__(self, link: Link, thread_id: str) -> None:
+        self.link = link
+        self.facts = read_thread(link, thread_id)
+        self.id: str = self.facts["id"]
+        self._rollout = Path(self.facts["path"]) if self.facts.get("path") else None
+
+    @property
+    def is_loaded(self) -> bool:
+        return bool(self.facts["status"]["type"] != "notLoaded")
+
+    @cached_property
+    def config(self) -> Json:
         try:
-            self._thread = self._ask(partial(client.thread_read, thread_id)).thread
-        except InvalidRequestError as error:
-            raise CodexFailed(
-                f"Codex has no thread {thread_id}. Check the id and CODEX_HOME. ({error.message})"
+            config: Json = self.link.call("config/read", {"cwd": self.facts["cwd"]})["config"]
+        except Refused as error:
+            raise ThreadBusy(
+                f"Codex cannot read its settings. Mend them, or update Codex. ({error})"
             ) from None
-        self._id = self._thread.id
-        self._status = self._thread.status.root.type
-        self._rollout = Path(self._thread.path) if self._thread.path else None
+        return config
+
+    def call(self, method: str, **params: object) -> Json:
+        return self.link.call(method, {"threadId": self.id, **params})
 
     def report(self) -> dict[str, str]:
-        """The fields of an `Identity` that Codex knows."""
-        operator = "no account"
-        if account := self._ask(self._client.account_read).account:
-            operator = getattr(account.root, "email", None) or account.root.type
-        provider, project = self._thread.model_provider, self._thread.cwd.root
-        return {"provider": provider, "operator": operator, "project": project}
+        return report_of(self.facts, self.link.call("account/read", {}))
 
     def require_free(self) -> None:
-        if self._status == "active":
-            raise ThreadBusy(_IN_A_TURN)
-        if self._status != "notLoaded":
-            return
-        self.require_closed_elsewhere()
-        if self._has_active_goal():  # Resuming it would set the model to work on that.
-            raise ThreadBusy("The thread is pursuing a goal. Pause or clear the goal in Codex.")
+        """It changes nothing, and raises `ThreadBusy` with whatever would fail a Turn."""
+        self.require_at_rest()
+        _ = self.config
+        if not self.is_loaded:
+            self._require_resumable()
+        elif self.link.is_attended:
+            self._give_way()
 
-    def require_closed_elsewhere(self) -> None:
-        """It asks the disk and not the client, so it works after that is closed."""
-        if self._rollout and has_writer(self._rollout, self._id):
+    def require_at_rest(self) -> None:
+        if self.facts["status"]["type"] == "active":
+            raise InATurn
+        if not self.is_loaded and is_locked(self.facts):
             raise ThreadBusy(_OPEN_ELSEWHERE)
 
-    def resume(self) -> None:
-        """Opens it with the approvals and sandbox that it has."""
-        if self._status != "notLoaded":
-            if self._rollout and self._rollout.exists():  # Before its first turn it has none.
-                self._resume({})
-            return
-        before = Permissions.read(self._rollout) if self._rollout else None
-        if self._rollout is None or before is None:
-            raise CodexFailed(
-                "The thread has no record of its permissions that can be read, so they could not "
-                "be kept. Send it one message from Codex itself."
-            )
-        self._resume(before.to_keep(self._thread.cwd.root))
-        if Permissions.read(self._rollout) != before:
+    def is_in_a_turn_now(self) -> bool:
+        self.facts = read_thread(self.link, self.id)
+        return bool(self.facts["status"]["type"] == "active")
+
+    def has_queued_messages(self) -> bool:
+        """Those from `codex queue`, which whichever Codex has the thread open will run."""
+        with suppress(Refused):  # A host's client may not have asked for experimental calls.
+            return bool(self.call("thread/queue/list")["data"])
+        return False
+
+    def resume(self, settings: Json) -> Json:
+        """Subscribes to it. A closed one opens with `settings` and the permissions that it had."""
+        before = self._permissions()
+        params: Json = {}
+        if before and not self.is_loaded:
+            params = before.to_keep(self.facts["cwd"])
+            params["config"] = settings | params.get("config", {})
+        elif not (before or self.link.is_attended):
+            return {}  # The host has only just started it, and is subscribed.
+        try:
+            resumed = self.call("thread/resume", excludeTurns=True, **params)
+        except Refused as error:
+            if "active writer" in str(error):
+                raise ThreadBusy(_OPEN_ELSEWHERE) from None
+            raise
+        if self._permissions() != before:
             raise PermissionsChanged(
                 "Codex resumed the thread with other approvals or another sandbox than it had. "
                 "Check them in Codex, and connect the conversation again."
             )
+        return resumed
 
-    def start(self, message: RunInput, schema: dict[str, Any] | None) -> TurnHandle:
-        """It overrides no setting, since an override would stay for the person's later turns."""
-        thread = Thread(self._client, self._id)
-        try:
-            return self._ask(partial(thread.turn, message, output_schema=schema))
-        except Exception as error:
-            # Codex adds input to an active turn only if the schemas agree, and a peer's is unique.
-            if "ActiveTurnOutputSchemaMismatch" in str(error):
-                raise ThreadBusy(_IN_A_TURN) from None
-            raise
+    def turns(self, items: str = "notLoaded", per_page: int = 1) -> Iterator[Json]:
+        """Newest first."""
+        return pages(
+            self.link, "thread/turns/list", threadId=self.id, itemsView=items, limit=per_page
+        )
 
-    def _resume(self, settings: dict[str, Any]) -> None:
-        parameters = {"excludeTurns": True, **settings}
-        try:
-            self._ask(partial(self._client.thread_resume, self._id, parameters))
-        except InvalidRequestError as error:
-            if "active writer" in error.message:
-                raise ThreadBusy(_OPEN_ELSEWHERE) from None
-            raise
+    def find_turn(self, turn_id: str) -> Json | None:
+        turns = self.turns("full", _TURNS_PER_PAGE)
+        return next((turn for turn in turns if turn["id"] == turn_id), None)
 
-    def _has_active_goal(self) -> bool:
-        get = partial(self._client.request, response_model=ThreadGoalGetResponse)
-        with suppress(InvalidRequestError):  # Goals are turned off.
-            goal = self._ask(partial(get, "thread/goal/get", {"threadId": self._id})).goal
-            return goal is not None and goal.status is ThreadGoalStatus.active
-        return False
+    def _permissions(self) -> Permissions | None:
+        return Permissions.read(self._rollout) if self._rollout else None
 
+    def _require_resumable(self) -> None:
+        if self._rollout and "archived_sessions" in self._rollout.parts:
+            raise ThreadBusy(f"The thread is archived. Run `codex unarchive {self.id}`.")
+        reopen = f"Open it with `codex resume {self.id}`."
+        if self._permissions() is None:
+            raise ThreadBusy(
+                "The thread's record of its permissions is compressed or cannot be read, so they "
+                f"could not be kept. {reopen}"
+            )
+        # Resuming the thread would set the model to work on either of these.
+        if self.has_queued_messages():
+            raise ThreadBusy(f"A message from `codex queue` is waiting in the thread. {reopen}")
+        with suppress(Refused):  # Goals are turned off.
+            if (goal := self.call("thread/goal/get")["goal"]) and goal["status"] == "active":
+                raise ThreadBusy("The thread is pursuing a goal. Pause or clear the goal in Codex.")
 
-def finish(turn: TurnHandle, stop: Future[None], grace: float | None) -> TurnResult:
-    """Waits for the turn. After `stop` it interrupts it, and gives up once `grace` has passed."""
-    ended = in_background(turn.run)
-    either: list[Future[Any]] = [ended, stop]
-    wait(either, return_when=FIRST_COMPLETED)
-    if not ended.done():
-        in_background(partial(_interrupt, turn, ended))
-        wait([ended], grace)
-    if not ended.done() or ended.result().status is not TurnStatus.completed:
-        raise InterruptedError("Codex was interrupted.")
-    return ended.result()
+    def _give_way(self) -> None:
+        """Lets a message that the person has queued in the UI begin first."""
+        if not (self._rollout and self._rollout.exists()):
+            raise ThreadBusy("The thread has no message yet. Send it one in Codex.")
+        while (last := next(self.turns(), None)) and (seconds := _right_of_way(last)) > 0:
+            time.sleep(seconds)
+            if self.is_in_a_turn_now():
+                raise InATurn
 
 
-def _interrupt(turn: TurnHandle, ended: Future[TurnResult]) -> None:
+def _right_of_way(turn: Json) -> float:
+    """For how many more seconds the person goes first, after this turn."""
+    ended, now = turn.get("completedAt") or 0, time.time()
+    if not 0 <= now - ended < 1 + _RIGHT_OF_WAY_SECONDS:
+        return 0
+    # That is in whole seconds, but the id is a UUIDv7, which begins with the millisecond.
+    began = uuid.UUID(turn["id"]).int >> 80
+    exactly = (began + (turn.get("durationMs") or 0)) / 1000
+    return float(min(max(ended, exactly), ended + 1)) + _RIGHT_OF_WAY_SECONDS - now
+
+
+def read_thread(link: Link, thread_id: str) -> Json:
+    try:
+        thread: Json = link.call("thread/read", {"threadId": thread_id})["thread"]
+    except Refused as error:
+        raise UnknownThread(
+            f"Codex has no thread {thread_id}. See `peerturn threads`, and check CODEX_HOME. "
+            f"({error})"
+        ) from None
+    return thread
+
+
+def is_locked(thread: Json) -> bool:
+    return bool(thread.get("path")) and has_writer(Path(thread["path"]), thread["id"])
+
+
+def pages(link: Link, method: str, **params: object) -> Iterator[Any]:
+    """The entries of a list, each page asked for when it is reached."""
     while True:
-        # Codex refuses, and forgets, an interrupt that comes before the turn is under way.
-        with suppress(InvalidRequestError):
-            turn.interrupt()
+        page = link.call(method, params)
+        yield from page["data"]
+        if not page.get("nextCursor"):
             return
-        if wait([ended], _RETRY_SECONDS).done:
-            return
-
-
-def final_answer(result: TurnResult) -> str | None:
-    """Unlike `final_response`, never a message after which the model went on working."""
-    for item in (each.root for each in reversed(result.items)):
-        if item.type == "agentMessage":
-            is_progress = item.phase is not None and item.phase.value == "commentary"
-            return None if is_progress else item.text
-        if item.type in _WORK:
-            return None
-    return None
+        params["cursor"] = page["nextCursor"]

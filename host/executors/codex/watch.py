@@ -29,6 +29,7 @@ class TurnWatch:
         self._early: list[Json] = []
         self._items: dict[str, Json] = {}
         """In the order in which they began, since a command can end after the answer."""
+        self._unfinished: set[str] = set()
         self._end: Json | None = None
         self._requests: set[object] = set()
         self._rate_limits: Json = {}
@@ -100,7 +101,8 @@ class TurnWatch:
                 raise outages.failure(self._end["error"], self._rate_limits)
             if not self._end or self._end["status"] != "completed":
                 raise Interrupted(_text(items))
-        said = _final_messages(items)
+        # A person's words can cut a message short.
+        said = _final_messages([item for item in items if item["id"] not in self._unfinished])
         if not self._is_peer:
             return _text(said)
         if not said:
@@ -121,9 +123,13 @@ class TurnWatch:
         elif "id" in message:
             self._requests.add(message["id"])
             if method == _QUESTION and self._attended:
-                self._items[f"{_QUESTION} {message['id']}"] = {"type": _QUESTION}
+                self._items[_QUESTION] = {"id": _QUESTION, "type": _QUESTION}
         elif method in ("item/started", "item/completed"):
-            self._items[params["item"]["id"]] = dict(params["item"])
+            item = self._items[params["item"]["id"]] = dict(params["item"])
+            if method == "item/started" and item["type"] in _SPEECH:
+                self._unfinished.add(item["id"])
+            else:
+                self._unfinished.discard(item["id"])
             self.retrying = None
         elif method == "item/agentMessage/delta" and params["itemId"] in self._items:
             self._items[params["itemId"]]["text"] += params["delta"]

@@ -1,0 +1,89 @@
+"""JSON-RPC with an app-server, for one caller at a time, whatever carries the messages."""
+
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable
+from importlib.metadata import version
+from itertools import count
+from queue import Empty, SimpleQueue
+
+from peerturn.executors.codex.errors import LinkLost, Refused
+from peerturn.executors.codex.program import require_version
+from peerturn.executors.codex.protocol import Json
+
+
+class Link(ABC):
+    """A subclass puts what arrives in `_inbox`, and at the end a `LinkLost`."""
+
+    is_attended = False
+    """A person has the threads open, and answers what Codex asks."""
+    is_ours = False
+    """Closing the link ends its Codex, and all that is running there."""
+
+    def __init__(self, timeout: float) -> None:
+        self._timeout = timeout
+        self._inbox: SimpleQueue[Json | LinkLost] = SimpleQueue()
+        self._unread: deque[Json] = deque()
+        self._ids = count(1)
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def _send(self, message: Json) -> None: ...
+
+    def call(self, method: str, params: Json) -> Json:
+        """Other messages that come meanwhile are kept for `next_message`."""
+        sent, deadline = self.post(method, params), time.monotonic() + self._timeout
+        while message := self._receive(deadline - time.monotonic()):
+            if not is_reply(message, sent):
+                self._unread.append(message)
+            elif "error" in message:
+                raise Refused(message["error"]["message"])
+            else:
+                result: Json = message["result"]
+                return result
+        raise LinkLost(f"Codex did not reply within {self._timeout:g} seconds.")
+
+    def post(self, method: str, params: Json) -> int:
+        """A call whose reply comes through `next_message`. It returns the call's id."""
+        self._send({"id": (sent := next(self._ids)), "method": method, "params": params})
+        return sent
+
+    def next_message(self, seconds: float) -> Json:
+        """It is empty if none came in time."""
+        return self._unread.popleft() if self._unread else self._receive(seconds)
+
+    def has_unread(self, method: str) -> bool:
+        return any(message.get("method") == method for message in self._unread)
+
+    def _receive(self, seconds: float) -> Json:
+        try:
+            message = self._inbox.get(timeout=max(seconds, 0))
+        except Empty:
+            return {}
+        if isinstance(message, LinkLost):
+            self._inbox.put(message)
+            raise message
+        return message
+
+    def _initialize(self) -> None:
+        client = {"name": "peerturn", "version": version("peerturn")}
+        greeting = {"clientInfo": client, "capabilities": {"experimentalApi": True}}
+        try:
+            require_version(self.call("initialize", greeting)["userAgent"])
+            self._send({"method": "initialized"})
+        except BaseException:
+            self.close()
+            raise
+
+
+def is_reply(message: Json, call_id: int | None) -> bool:
+    return "id" in message and message["id"] == call_id and "method" not in message
+
+
+def in_background(work: Callable[[], object]) -> None:
+    """On a daemon thread, unlike a pool's, so that a Codex that hangs cannot hold up an exit."""
+    threading.Thread(target=work, name="peerturn-codex", daemon=True).start()

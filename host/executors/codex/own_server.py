@@ -1,0 +1,132 @@
+"""An app-server of our own, for a thread that nobody has open."""
+
+import json
+import os
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from attrs import Factory, frozen
+
+from peerturn.executors.codex.approvals import decline
+from peerturn.executors.codex.errors import CodexFailed, LinkLost
+from peerturn.executors.codex.files import login_stamp
+from peerturn.executors.codex.link import Link, in_background
+from peerturn.executors.codex.program import codex_home, find_codex, require_version
+from peerturn.executors.codex.protocol import Json
+
+_EXIT_SECONDS = 2.0
+# A login that is kept in the system's keyring leaves no stamp.
+_FRESH_SECONDS = 30.0
+_LAST_WORDS_BYTES = 1_000
+
+
+@frozen
+class Launch:
+    """How to start an app-server."""
+
+    program: str | None = None
+    overrides: tuple[str, ...] = ()
+    whole_command: tuple[str, ...] | None = None
+    cwd: str | None = None
+    extra_environment: Mapping[str, str] = Factory(dict)
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return {**os.environ, **self.extra_environment}
+
+    @property
+    def home(self) -> Path:
+        return codex_home(self.environment)
+
+    @property
+    def command(self) -> tuple[str, ...]:
+        if self.whole_command:
+            return self.whole_command
+        overrides = [word for each in self.overrides for word in ("--config", each)]
+        return (self.program or find_codex(self.environment), *overrides, "app-server")
+
+
+def require_usable_codex() -> None:
+    """A Codex that is too old may not even have an app-server to ask."""
+    command = [find_codex(), "--version"]
+    try:
+        said = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).stdout
+    except OSError as error:
+        raise _cannot_start(command[0], error) from None
+    require_version(said.decode(errors="replace"))
+
+
+class OwnServer(Link):
+    """It declines whatever Codex asks a person. A thread stays locked until it is closed."""
+
+    is_ours = True
+
+    def __init__(self, launch: Launch, timeout: float) -> None:
+        super().__init__(timeout)
+        self._home, command = launch.home, launch.command
+        self._login, self._began = login_stamp(self._home), time.monotonic()
+        self._stderr = tempfile.TemporaryFile()  # noqa: SIM115
+        try:
+            self._process = subprocess.Popen(
+                command,
+                cwd=launch.cwd,
+                env=launch.environment,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=self._stderr,
+                # At a terminal's Ctrl-C it would die on the spot, and leave its commands running.
+                start_new_session=True,
+            )
+        except OSError as error:
+            self._stderr.close()
+            raise _cannot_start(command[0], error) from None
+        in_background(self._read)
+        self._initialize()
+
+    @property
+    def is_fresh(self) -> bool:
+        """Whether a new Codex would say the same. Each reads its account only once."""
+        is_young = time.monotonic() - self._began < _FRESH_SECONDS
+        return is_young and self._login == login_stamp(self._home) and self._process.poll() is None
+
+    def close(self) -> None:
+        assert self._process.stdin
+        with suppress(BrokenPipeError):
+            self._process.stdin.close()
+        self._process.terminate()
+        try:
+            self._process.wait(_EXIT_SECONDS)
+        except subprocess.TimeoutExpired:
+            os.killpg(self._process.pid, signal.SIGKILL)  # npm's `codex` is a launcher.
+            self._process.wait()
+
+    def _send(self, message: Json) -> None:
+        assert self._process.stdin
+        with suppress(BrokenPipeError):  # The reader says why.
+            self._process.stdin.write(json.dumps(message).encode() + b"\n")
+            self._process.stdin.flush()
+
+    def _receive(self, seconds: float) -> Json:
+        message = super()._receive(seconds)
+        if "id" in message and "method" in message:
+            self._send({"id": message["id"], "result": decline(message["method"])})
+        return message
+
+    def _read(self) -> None:
+        assert self._process.stdout
+        with self._process.stdout as lines, self._stderr as stderr:
+            for line in lines:
+                with suppress(ValueError):  # A wrapper around Codex may print something too.
+                    self._inbox.put(json.loads(line))
+            stderr.seek(max(stderr.seek(0, os.SEEK_END) - _LAST_WORDS_BYTES, 0))
+            last_words = stderr.read().decode(errors="replace")
+        self._inbox.put(LinkLost(f"Codex has exited. {last_words}".strip()))
+
+
+def _cannot_start(program: str, error: OSError) -> CodexFailed:
+    return CodexFailed(f"Cannot start {program}: {error.strerror}. Check how Codex is installed.")

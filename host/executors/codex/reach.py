@@ -1,0 +1,83 @@
+"""Which Codex a thread is reached through."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+
+from peerturn.executors.codex.errors import LinkLost
+from peerturn.executors.codex.link import Link
+from peerturn.executors.codex.own_server import Launch, OwnServer
+from peerturn.executors.codex.shared_server import SharedServer
+from peerturn.executors.codex.thread import NativeThread
+
+# Longer than a worker takes between the steps of a Turn, or between two looks at a busy thread.
+_KEEP_SECONDS = 2.0
+
+
+class ThroughHost:
+    """The host's client, for every thread."""
+
+    def __init__(self, new_link: Callable[[], Link]) -> None:
+        self._new_link = new_link
+
+    @contextmanager
+    def thread(self, thread_id: str) -> Iterator[NativeThread]:
+        yield NativeThread(self._new_link(), thread_id)
+
+    def let_go(self, thread_id: str) -> None:
+        return
+
+
+class ThroughServers:
+    """The shared server if it has the thread open, and otherwise an app-server of our own.
+
+    The shared one would keep a closed thread locked for a minute, with nobody to answer approvals.
+    Our own is kept for a moment after each use, so that one serves all the steps of a Turn.
+    """
+
+    def __init__(self, launch: Launch, timeout: float) -> None:
+        self._launch, self._timeout = launch, timeout
+        self._kept: dict[str, tuple[OwnServer, threading.Timer]] = {}
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def thread(self, thread_id: str) -> Iterator[NativeThread]:
+        if shared := SharedServer.if_running(self._launch.home, self._timeout):
+            with closing(shared):
+                if (thread := NativeThread(shared, thread_id)).is_loaded:
+                    yield thread
+                    return
+        server = self._take(thread_id)
+        if server and not server.is_fresh:
+            server.close()
+            server = None
+        server = server or OwnServer(self._launch, self._timeout)
+        try:
+            yield NativeThread(server, thread_id)
+        except LinkLost:
+            server.close()
+            raise
+        finally:
+            self._keep(thread_id, server)
+
+    def let_go(self, thread_id: str) -> None:
+        """Ends our own Codex now, which unlocks the thread."""
+        if server := self._take(thread_id):
+            server.close()
+
+    def _keep(self, thread_id: str, server: OwnServer) -> None:
+        timer = threading.Timer(_KEEP_SECONDS, self.let_go, [thread_id])
+        timer.daemon = True
+        with self._lock:
+            is_first = self._kept.setdefault(thread_id, (server, timer))[0] is server
+        if is_first:
+            timer.start()
+        else:
+            server.close()
+
+    def _take(self, thread_id: str) -> OwnServer | None:
+        with self._lock:
+            server, timer = self._kept.pop(thread_id, (None, None))
+        if timer:
+            timer.cancel()
+        return server

@@ -1,0 +1,140 @@
+"""One Turn on a thread that has been resumed, from its first call to its reply."""
+
+import logging
+import math
+import threading
+import time
+from contextlib import ExitStack, suppress
+
+from peerturn.executors.codex.errors import CodexFailed, InATurn, Refused
+from peerturn.executors.codex.link import is_reply
+from peerturn.executors.codex.opening import is_busy_refusal, opening_calls
+from peerturn.executors.codex.protocol import Json
+from peerturn.executors.codex.thread import NativeThread
+from peerturn.executors.codex.watch import TurnWatch
+from peerturn.handles.claim import Claim
+from peerturn.machines.errors import Busy, StoreError
+from peerturn.worker.executor import Outage
+
+logger = logging.getLogger("peerturn")
+
+_TICK_SECONDS = 0.05
+_GRACE_SECONDS = 2.0
+_DISPATCH_SECONDS = 5.0
+
+
+class Run:
+    """`patience` is for how long Codex may go on trying a provider that it cannot reach."""
+
+    def __init__(
+        self, thread: NativeThread, claim: Claim, stop: threading.Event, patience: float
+    ) -> None:
+        self._thread, self._link = thread, thread.link
+        self._claim, self._stop, self._patience = claim, stop, patience
+        self._failing_since: float | None = None
+        self._outage: Outage | None = None
+
+    def reply(self, config: Json, *, may_ask: bool) -> str:
+        """`may_ask` says that the model can put a question to the person, which leaves no record."""
+        try:
+            watch = self._begin(config)
+            report = self._report(watch.report | {"may_ask": may_ask}, None)
+            self._follow(watch)
+            self._report(watch.report | {"may_ask": may_ask}, report)
+            if self._outage and not watch.is_taken_over:
+                raise self._outage
+            self._take_back_refused_brief(watch)
+        except InATurn:
+            self._finish_queued_messages()
+            raise
+        self._finish_queued_messages()
+        return watch.reply()
+
+    def _begin(self, config: Json) -> TurnWatch:
+        *earlier, start = opening_calls(self._claim, config)
+        watch = TurnWatch(
+            self._thread.id,
+            is_peer=self._claim.response_schema is not None,
+            in_parts=bool(earlier),
+            attended=self._link.is_attended,
+        )
+        try:
+            for call in earlier:
+                self._link.call(*call)
+            watch.begin(self._link.call(*start))
+        except Refused as error:
+            if is_busy_refusal(str(error)):
+                raise InATurn from None
+            raise
+        return watch
+
+    def _report(self, report: Json, last: Json | None) -> Json:
+        if report != last:
+            with suppress(Busy, StoreError):  # The model is at work, and its answer matters more.
+                self._claim.report(report)
+        return report
+
+    def _follow(self, watch: TurnWatch) -> None:
+        """Until the turn ends or becomes the person's, whose turn is not ours to interrupt."""
+        interrupt: int | None = None
+        is_waiting, deadline = False, math.inf
+        with ExitStack() as waiting:
+            while not (watch.has_ended or watch.is_taken_over or time.monotonic() > deadline):
+                if (self._stop.is_set() or self._outage) and interrupt is None:
+                    turn = {"threadId": watch.thread_id, "turnId": watch.turn_id}
+                    interrupt = self._link.post("turn/interrupt", turn)
+                    if self._link.is_ours:  # Closing it ends the turn for certain.
+                        deadline = min(deadline, time.monotonic() + _GRACE_SECONDS)
+                message = self._link.next_message(_TICK_SECONDS)
+                watch.see(message)
+                # Codex refuses, and forgets, an interrupt that comes before the turn is under way.
+                if is_reply(message, interrupt) and "error" in message:
+                    interrupt = None
+                    time.sleep(_TICK_SECONDS)
+                self._notice_retries(watch, message)
+                if watch.awaits_person and not is_waiting:
+                    waiting.enter_context(self._claim.waiting(_awaited(watch.thread_id)))
+                elif is_waiting and not watch.awaits_person:
+                    waiting.close()
+                is_waiting = watch.awaits_person
+
+    def _notice_retries(self, watch: TurnWatch, message: Json) -> None:
+        """Left alone, Codex would try an unreachable provider for ever."""
+        if not watch.retrying:
+            self._failing_since = None
+        elif message.get("method") == "error":
+            logger.warning("%s: %s", self._claim.session_id, watch.retrying)
+            self._failing_since = self._failing_since or time.monotonic()
+            if time.monotonic() - self._failing_since >= self._patience:
+                self._outage = Outage(f"Codex cannot reach the provider. {watch.retrying}")
+
+    def _take_back_refused_brief(self, watch: TurnWatch) -> None:
+        if (repair := watch.repair) and next(self._thread.turns())["id"] == watch.turn_id:
+            try:
+                self._link.call(*repair)
+            except CodexFailed as error:
+                logger.warning("A brief that the provider refused stays in the thread: %s", error)
+
+    def _finish_queued_messages(self) -> None:
+        """Our own Codex begins what the person gave `codex queue` meanwhile, so it must end it."""
+        while (
+            self._link.is_ours
+            and not self._stop.is_set()
+            and (
+                self._thread.has_queued_messages() or self._link.has_unread("thread/queue/changed")
+            )
+            and self._hears("turn/started", _DISPATCH_SECONDS)
+        ):
+            self._hears("turn/completed", math.inf)
+
+    def _hears(self, method: str, seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
+        while not self._stop.is_set() and time.monotonic() < deadline:
+            message = self._link.next_message(_TICK_SECONDS)
+            if message.get("method") == method and message["params"]["threadId"] == self._thread.id:
+                return True
+        return False
+
+
+def _awaited(thread_id: str) -> str:
+    return f"Codex is asking you something. Answer it there, or in `codex resume {thread_id}`."
