@@ -31,7 +31,8 @@ def asynchronous(
 
     async def call(self: Handle, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Value:
         lost = partial(if_lost, self, *args, **kwargs) if if_lost else None
-        return await self._store.writer.run(partial(method, self, *args, **kwargs), lost)
+        write = partial(method, self, *args, **kwargs)
+        return await self._store.writer.run(write, insist=bool(lost), if_lost=lost)
 
     _name_after(method, call)
     return call
@@ -94,7 +95,7 @@ class Block:
             raise
 
     async def __aexit__(self, *_: object) -> None:
-        await self._store.writer.run(self._leave, if_lost=lambda: None)
+        await self._store.writer.run(self._leave, insist=True)
 
 
 def _name_after(method: Callable[..., object], call: Callable[..., object]) -> None:

@@ -16,7 +16,6 @@ class Handover:
         self._store = holder.store
         self._claim = claim
         self._made: Claim | None = None
-        self._abandoned = False
 
     async def within(self, seconds: float, session_id: str) -> Claim | None:
         if not seconds:
@@ -30,13 +29,13 @@ class Handover:
             await asyncio.wrap_future(aside(self._store, self._holder.settle))
         try:
             return await self._store.writer.run(self._start, if_lost=self._forget)
-        except asyncio.CancelledError:
-            self._abandoned = True
-            aside(self._store, self._release)
+        except BaseException as error:
+            if not isinstance(error, Exception):  # It can come after the Turn has started.
+                aside(self._store, self._release)
             raise
 
     def _start(self) -> Claim | None:
-        self._made = None if self._abandoned else self._claim()
+        self._made = self._claim()
         return self._made
 
     def _forget(self) -> None:
@@ -45,3 +44,4 @@ class Handover:
     def _release(self) -> None:
         if self._made:
             self._made.__exit__(None, RuntimeError("its task was cancelled first"), None)
+        self._holder.settle()

@@ -13,10 +13,12 @@ from collections import defaultdict, deque
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from contextvars import copy_context
+from contextvars import Context, copy_context
 from copy import copy
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+from attrs import define, field
 
 from peerturn.machines.errors import Busy, StoreError
 
@@ -35,30 +37,28 @@ _BREATHING_SECONDS = 0.0002
 _IDLE_SECONDS = 1.0
 
 
+@define(eq=False)
 class _Call:
-    def __init__(
-        self,
-        function: Callable[[], object],
-        if_lost: Callable[[], object] | None,
-        future: "Future[Any] | asyncio.Future[None]",
-    ) -> None:
-        self.function = function
-        self.if_lost = if_lost
-        self.future = future
-        self.context = copy_context()
-        self.since = time.monotonic()
-        self.sequel: Callable[[], object] | None = None
-        self.value: Any = None
-        self.error: BaseException | None = None
+    function: Callable[[], object]
+    future: "Future[Any] | asyncio.Future[None]"
+    insists: bool = True
+    if_lost: Callable[[], object] | None = None
+    context: Context = field(factory=copy_context)
+    since: float = field(factory=time.monotonic)
+    begun: bool = False
+    sequel: Callable[[], object] | None = None
+    value: Any = None
+    error: BaseException | None = None
 
     @property
-    def is_withdrawn(self) -> bool:
-        return self.if_lost is None and self.future.cancelled()
+    def is_unwanted(self) -> bool:
+        return not self.insists and self.future.cancelled()
 
     def lose(self, error: BaseException) -> None:
         self.value, self.sequel, self.error = None, None, error
         if self.if_lost:
-            self.if_lost()
+            with suppress(TypeError):  # It is given the call's own arguments, which may be wrong.
+                self.if_lost()
 
 
 class Writer:
@@ -81,7 +81,7 @@ class Writer:
         """Hands over a call from any thread. Its future ends after the commit."""
         future: Future[Value] = Future()
         future.set_running_or_notify_cancel()
-        self._accept(_Call(function, None, future))
+        self._accept(_Call(function, future))
         self._bell.put(None)
         return future
 
@@ -91,24 +91,27 @@ class Writer:
         It is not for the main thread, where a signal could strand other calls.
         """
         future: Future[Value] = Future()
-        self._accept(_Call(function, None, future))
+        self._accept(_Call(function, future))
         self._take_a_round(blocking=False)
         return future.result()
 
     async def run(
-        self, function: Callable[[], Value], if_lost: Callable[[], object] | None = None
+        self,
+        function: Callable[[], Value],
+        *,
+        insist: bool = False,
+        if_lost: Callable[[], object] | None = None,
     ) -> Value:
-        """`submit` for asyncio. Cancelled, it withdraws a call that has not begun.
+        """`submit` for asyncio. Cancelled, it withdraws a call that has not begun, unless `insist`.
 
-        A call with `if_lost` is never withdrawn. That runs if the call could not be committed, to
-        correct whatever the caller keeps in memory.
+        `if_lost` runs if the call could not be committed, to correct what is kept in memory.
         """
         import asyncio  # Late, since it is slow to import and most programs never need it.
 
         self._store.writing.refuse_inside("An async call")
         loop = asyncio.get_running_loop()
         answered = loop.create_future()
-        self._accept(call := _Call(function, if_lost, answered))
+        self._accept(call := _Call(function, answered, insist, if_lost))
         loop.call_soon(self._bell.put, None)  # By then the other tasks that are ready have joined.
         await answered
         if call.error is not None:
@@ -126,12 +129,12 @@ class Writer:
         return cast(Value, None)
 
     def flush(self) -> None:
-        """Waits until every call made so far has been answered."""
+        """Waits until every call made so far has been answered or withdrawn."""
         if self._store.gate.shut_because or self._driver == threading.get_ident():
             return
         self._bell.put(None)
         with self._lock:
-            earlier = set(self._unanswered)
+            earlier = {call for call in self._unanswered if not call.is_unwanted or call.begun}
             self._answered.wait_for(lambda: earlier.isdisjoint(self._unanswered))
 
     def _accept(self, call: _Call) -> None:
@@ -212,7 +215,8 @@ class Writer:
         return calls
 
     def _perform(self, call: _Call) -> None:
-        if call.is_withdrawn:
+        call.begun = True  # Before the check, as `flush` looks in the other order.
+        if call.is_unwanted:
             return
         self._running = call
         try:
@@ -222,11 +226,10 @@ class Writer:
         self._running = None
 
     def _run_after_hooks(self) -> None:
-        while True:
-            try:
-                return self._store.hooks.run_after()
-            except BaseException:
-                logger.exception("An after_commit hook failed")
+        try:
+            self._store.hooks.run_after()
+        except BaseException:  # An exit or a cancellation, and no one call is there to raise it.
+            logger.exception("An after_commit hook failed")
 
     def _answer(self, calls: list[_Call]) -> None:
         by_loop: defaultdict[asyncio.AbstractEventLoop, list[asyncio.Future[None]]]
