@@ -6,6 +6,7 @@ from peerturn.handles.requester import Requester
 from peerturn.handles.runtime import Runtime
 from peerturn.machines.errors import (
     Busy,
+    Expired,
     GrantRequired,
     IllegalTransition,
     InvalidInput,
@@ -24,11 +25,13 @@ from peerturn.machines.errors import (
     UsageError,
 )
 from peerturn.machines.lifecycle.entry import Lane
-from peerturn.machines.lifecycle.tables import (
+from peerturn.machines.lifecycle.states import (
+    AnswerState,
     Cause,
     GrantState,
     ResultState,
     RevisionState,
+    SourceState,
     TurnState,
 )
 from peerturn.machines.progress import Action, Blocker, Stage
@@ -57,7 +60,7 @@ from peerturn.machines.values.answer import Answer, Decision
 from peerturn.machines.values.brief import Brief, Delegation, InputRef
 from peerturn.machines.values.limits import Limits
 from peerturn.machines.values.parties import Identity, Recipient, RequesterRef, Unavailable
-from peerturn.worker.executor import AsyncExecutor, Executor, Occupied
+from peerturn.worker.executor import AsyncExecutor, Executor, Interrupted, Occupied, Outage
 from peerturn.worker.workers import AsyncWorker, Worker
 
 __all__ = [
@@ -65,6 +68,7 @@ __all__ = [
     "Agenda",
     "AgendaItem",
     "Answer",
+    "AnswerState",
     "AsyncExecutor",
     "AsyncWorker",
     "Blocker",
@@ -81,12 +85,14 @@ __all__ = [
     "Discovery",
     "Event",
     "Executor",
+    "Expired",
     "Grant",
     "GrantRequired",
     "GrantState",
     "Identity",
     "IllegalTransition",
     "InputRef",
+    "Interrupted",
     "InvalidInput",
     "Lane",
     "Limits",
@@ -94,6 +100,7 @@ __all__ = [
     "Occupied",
     "OperationConflict",
     "Origin",
+    "Outage",
     "PeerturnError",
     "Problem",
     "Pruned",
@@ -114,6 +121,7 @@ __all__ = [
     "RouteMismatch",
     "Runtime",
     "Source",
+    "SourceState",
     "SourceUnavailable",
     "Stage",
     "StaleRevision",

@@ -1,24 +1,29 @@
 """The rules of peerturn, with no I/O and no clock.
 
-A host with its own storage and queue can use this layer alone: step `GRANT`, `REVISION`, `TURN`
-and `RESULT`, and `check` the `Facts` before it stores, starts or publishes a revision.
+A host with its own storage and queue can use this layer alone: step each machine with a
+`Situation`, or `check` the `Facts` before it stores, starts or publishes a revision.
 """
 
 from peerturn.machines.errors import IllegalTransition, InvalidInput, PeerturnError
 from peerturn.machines.lifecycle.eligibility import Facts, Refusal, check
+from peerturn.machines.lifecycle.guards import Situation
 from peerturn.machines.lifecycle.machine import StateMachine, Transition
 from peerturn.machines.lifecycle.tables import (
+    ANSWER,
     COUPLINGS,
     GRANT,
     HELD,
     MACHINES,
     RESULT,
     REVISION,
+    SOURCE,
     TURN,
+    AnswerState,
     Cause,
     GrantState,
     ResultState,
     RevisionState,
+    SourceState,
     TurnState,
 )
 from peerturn.machines.values.answer import Answer, Decision, model_input, response_schema
@@ -26,14 +31,17 @@ from peerturn.machines.values.brief import Brief, Delegation, InputRef
 from peerturn.machines.values.parties import Identity, Recipient, Unavailable, unavailable
 
 __all__ = [
+    "ANSWER",
     "COUPLINGS",
     "GRANT",
     "HELD",
     "MACHINES",
     "RESULT",
     "REVISION",
+    "SOURCE",
     "TURN",
     "Answer",
+    "AnswerState",
     "Brief",
     "Cause",
     "Decision",
@@ -49,6 +57,8 @@ __all__ = [
     "Refusal",
     "ResultState",
     "RevisionState",
+    "Situation",
+    "SourceState",
     "StateMachine",
     "Transition",
     "TurnState",

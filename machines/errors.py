@@ -33,7 +33,7 @@ class NotFound(PeerturnError):
 
 
 class Pruned(PeerturnError):
-    """The work was finished and then deleted. Its id is never used again."""
+    """The work was pruned, or its conversation erased. Its id is never used again."""
 
     code = "pruned"
 
@@ -60,6 +60,12 @@ class StaleRevision(PeerturnError):
     """The revision or digest named is not the request's current one."""
 
     code = "request_basis_changed"
+
+
+class Expired(PeerturnError):
+    """The revision's deadline has passed."""
+
+    code = "request_expired"
 
 
 class SourceUnavailable(PeerturnError):
@@ -100,13 +106,17 @@ class QueueFull(PeerturnError):
 
 
 class IllegalTransition(PeerturnError):
-    """A machine has no such edge from the state that it is in."""
+    """A machine has no such edge from the state that it is in, or a guard on it does not hold."""
 
     code = "illegal_transition"
 
-    def __init__(self, machine: str, state: str, trigger: str, legal: Sequence[str]) -> None:
+    def __init__(
+        self, machine: str, state: str, trigger: str, legal: Sequence[str], reason: str = ""
+    ) -> None:
         choices = f"Legal there: {', '.join(legal)}." if legal else "That state is final."
-        super().__init__(f"Cannot {trigger} a {machine} that is {state}. {choices}")
+        article = "an" if machine[0] in "aeiou" else "a"
+        ending = f": {reason}." if reason else f". {choices}"
+        super().__init__(f"Cannot {trigger} {article} {machine} that is {state}{ending}")
         self.machine = machine
         self.state = state
         self.trigger = trigger

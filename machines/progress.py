@@ -1,13 +1,13 @@
 """Where a request stands, why it is not moving, and who can do what about it."""
 
-from collections.abc import Callable
 from enum import StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from peerturn.machines.lifecycle import eligibility
 from peerturn.machines.lifecycle.eligibility import Facts
 from peerturn.machines.lifecycle.entry import Entry
-from peerturn.machines.lifecycle.tables import ResultState, TurnState
+from peerturn.machines.lifecycle.queue import Pause
+from peerturn.machines.lifecycle.states import AnswerState, GrantState, ResultState, TurnState
 from peerturn.machines.values.limits import Limits
 from peerturn.machines.values.parties import Unavailable
 
@@ -30,6 +30,15 @@ class Stage(StrEnum):
     def in_flight(self) -> bool:
         """The revision moves on with no more from its requester, so waiting makes sense."""
         return self in (Stage.QUEUED, Stage.RUNNING, Stage.SAVED_OUTPUT)
+
+
+def agenda_step(entry: Entry) -> str:
+    """What a requester is to do about an outstanding revision."""
+    if entry.unconsumed:
+        return "consume_peer_result"
+    if entry.live or entry.keeps_answer:
+        return "await_peer_result"
+    return "retry_peer_request" if entry.pending else "revise_peer_request"
 
 
 def stage(entry: Entry) -> Stage:
@@ -59,6 +68,15 @@ class Blocker(StrEnum):
     STOPPING = "stopping"
     RESULT_OWED = "result_owed"
     TURN_FAILED = "turn_failed"
+    NO_WORKER = "no_worker"
+    OCCUPIED = "occupied"
+    PAUSED = "paused"
+    OVER_BUDGET = "over_budget"
+    CYCLE = "cycle"
+    UNVERIFIED = "unverified"
+    WITHHELD = "withheld"
+    WAITING_FOR_OWNER = "waiting_for_owner"
+    EXPIRED = "expired"
 
 
 class Action(StrEnum):
@@ -79,6 +97,14 @@ class Action(StrEnum):
     REVISE = "revise"
     READ = "read"
     CONSUME = "consume"
+    START_WORKER = "start_worker"
+    FREE_THREAD = "free_thread"
+    RESUME = "resume"
+    RAISE_BUDGET = "raise_budget"
+    END_CYCLE = "end_cycle"
+    OBSERVE = "observe"
+    RELEASE = "release"
+    APPROVE = "approve"
 
 
 _SENTENCES = {
@@ -97,6 +123,14 @@ _SENTENCES = {
     Action.REVISE: "the requester can revise the request to get a new Turn",
     Action.READ: "the requester reads the result",
     Action.CONSUME: "the requester checks the result and consumes it",
+    Action.START_WORKER: "the owner starts a worker for the conversation",
+    Action.FREE_THREAD: "the conversation's thread becomes free for its executor",
+    Action.RESUME: "the pause runs out, or the owner resumes the queue",
+    Action.RAISE_BUDGET: "the hour passes, or the owner allows more Turns",
+    Action.END_CYCLE: "the requester ends its own Turn, which this request waits on, or cancels",
+    Action.OBSERVE: "a worker checks the conversation's identity",
+    Action.RELEASE: "the owner reads the answer and releases it",
+    Action.APPROVE: "the owner answers what the agent is waiting for",
 }
 
 
@@ -105,6 +139,9 @@ class Progress(NamedTuple):
     actions: tuple[Action, ...] = ()
     """What to do, in order."""
     turn_ahead: str | None = None
+    detail: str | None = None
+    """The executor's own words, which are for the owner alone."""
+    until: float | None = None
 
     @property
     def next_step(self) -> str | None:
@@ -112,16 +149,44 @@ class Progress(NamedTuple):
         return f"{sentence[0].upper()}{sentence[1:]}." if sentence else None
 
 
-class Queue(NamedTuple):
-    """The state of the queue that a revision is in, or is waiting to join."""
+class Queue(Protocol):
+    """The queue that an entry is in, or is waiting to join. It is asked only what is needed."""
 
-    head: Entry | None
-    """The held Turn, or else the first queued one."""
-    holder_lost: bool
-    count_peer_turns: Callable[[], int]
-    """Asked only for a pending revision, since it takes as long as the queue is."""
+    @property
+    def head(self) -> Entry | None:
+        """The Turn that is held on its thread, or else the one that is next."""
+
+    @property
+    def holder_lost(self) -> bool: ...
+
+    @property
+    def connected(self) -> bool: ...
+
+    @property
+    def served(self) -> bool: ...
+
+    @property
+    def pause(self) -> Pause: ...
+
+    @property
+    def paused(self) -> bool: ...
+
+    @property
+    def occupied(self) -> str | None:
+        """Why a live executor cannot use the thread, in its own words."""
+
+    def queued_peer_turns(self) -> int: ...
+
+    def over_budget_until(self, entry: Entry) -> float | None: ...
+
+    def is_in_cycle(self, entry: Entry) -> bool: ...
 
 
+_KEPT: dict[AnswerState | None, Progress] = {
+    AnswerState.OWED: Progress(Blocker.RESULT_OWED, (Action.RECOVER,)),
+    AnswerState.UNVERIFIED: Progress(Blocker.UNVERIFIED, (Action.OBSERVE,)),
+    AnswerState.WITHHELD: Progress(Blocker.WITHHELD, (Action.RELEASE,)),
+}
 _REMEDIES = {
     eligibility.SOURCE_UNAVAILABLE: (Blocker.SOURCE_UNAVAILABLE, Action.ASK_AGAIN),
     eligibility.ROUTE_MISMATCH: (Blocker.ROUTE_MISMATCH, Action.RESTORE_ROUTE),
@@ -154,43 +219,98 @@ def of_request(entry: Entry, facts: Facts, queue: Queue, limits: Limits) -> Prog
     """The progress of a request, given its last revision."""
     if entry.result_state:
         return of_result(entry)
-    if entry.held and queue.holder_lost:
-        return Progress(Blocker.HOLDER_LOST, (Action.RECOVER,))
-    if entry.turn_state is TurnState.INTERRUPTING:
-        return Progress(Blocker.STOPPING, (Action.FORCE_STOP,))
+    if entry.held and (queue.holder_lost or entry.turn_state is TurnState.INTERRUPTING):
+        return _held(entry, queue)
     if entry.cancelled:
         return Progress()
-    onward = _if_eligible(entry, queue, limits)
-    refusal = eligibility.check(facts)
-    if refusal is None:
+    if facts.expired and entry.due_at is not None:
+        return Progress(Blocker.EXPIRED, (Action.RECOVER,))
+    onward = _if_eligible(entry, facts, queue, limits)
+    refusal = eligibility.check(eligibility.of_successor(facts))
+    if refusal is None or (refusal is eligibility.NOT_GRANTED and entry.held):
         return onward
     blocker, remedy = _REMEDIES[refusal]
+    if refusal is eligibility.NOT_GRANTED and entry.answer_state is AnswerState.WITHHELD:
+        blocker = Blocker.WITHHELD
     return Progress(blocker, (remedy,) if remedy is Action.ASK_AGAIN else (remedy, *onward.actions))
 
 
-def _if_eligible(entry: Entry, queue: Queue, limits: Limits) -> Progress:
+def of_turn(entry: Entry, queue: Queue) -> Progress:
+    """The progress of a human Turn, or of a revision that is no longer its request's last.
+
+    No eligibility check stands in the way of either, though nothing starts while disconnected.
+    """
+    if entry.result_state:
+        return of_result(entry)
+    if not entry.live:
+        return Progress()
     if entry.held:
-        return Progress(None, (Action.WAIT,))
-    if entry.owed:
-        return Progress(Blocker.RESULT_OWED, (Action.RECOVER,))
+        return _held(entry, queue)
+    onward = _queued(entry, queue)
+    if queue.connected:
+        return onward
+    return Progress(Blocker.DISCONNECTED, (Action.CONNECT, *onward.actions))
+
+
+def is_in_flight(entry: Entry) -> bool:
+    """It moves on with no more from whoever sent it, so waiting makes sense."""
+    return stage(entry).in_flight if entry.is_peer else entry.live
+
+
+def _if_eligible(entry: Entry, facts: Facts, queue: Queue, limits: Limits) -> Progress:
+    again = Action.REVISE if limits.may_follow(entry.revision) else Action.ASK_AGAIN
+    revoked = facts.revoked_since or facts.grant is not GrantState.ALLOWED
+    if entry.held:
+        return Progress(Blocker.GRANT_REVOKED, (Action.WAIT,)) if revoked else _held(entry, queue)
+    if entry.keeps_answer:
+        return _KEPT[entry.answer_state]._replace(
+            detail=queue.occupied if entry.answer_state is AnswerState.UNVERIFIED else None
+        )
     if entry.turn_state is TurnState.FAILED:
-        action = Action.REVISE if limits.may_follow(entry.revision) else Action.ASK_AGAIN
-        return Progress(Blocker.TURN_FAILED, (action,))
-    if entry.pending and limits.queue_has_room(queue.count_peer_turns()):
+        return Progress(Blocker.TURN_FAILED, (again,))
+    if revoked or facts.expired:
+        return Progress(Blocker.GRANT_REVOKED if revoked else Blocker.EXPIRED, (again,))
+    if entry.queued:
+        return _queued(entry, queue)
+    if limits.queue_has_room(queue.queued_peer_turns()):
         return Progress(Blocker.NOT_ADMITTED, (Action.RETRY,))
-    if entry.pending:
-        return Progress(Blocker.QUEUE_FULL, (*_to_advance(queue), Action.RETRY))
+    return Progress(Blocker.QUEUE_FULL, (*_to_advance(queue), Action.RETRY))
+
+
+def _held(entry: Entry, queue: Queue) -> Progress:
     if queue.holder_lost:
-        return Progress(Blocker.HOLDER_LOST, _to_advance(queue))
-    if queue.head is None or queue.head.key == entry.key:
-        return Progress(None, _to_advance(queue))
-    return Progress(Blocker.TURN_AHEAD, _to_advance(queue), queue.head.key)
+        return Progress(Blocker.HOLDER_LOST, (Action.RECOVER,))
+    if entry.turn_state is TurnState.INTERRUPTING:
+        return Progress(Blocker.STOPPING, (Action.FORCE_STOP,))
+    if entry.waiting_for is not None:
+        return Progress(Blocker.WAITING_FOR_OWNER, (Action.APPROVE,), detail=entry.waiting_for)
+    return Progress(None, (Action.WAIT,))
+
+
+def _queued(entry: Entry, queue: Queue) -> Progress:
+    head, steps = queue.head, _to_advance(queue)
+    ahead = head.key if head and head.key != entry.key else None
+    if queue.holder_lost:
+        return Progress(Blocker.HOLDER_LOST, steps)
+    if queue.is_in_cycle(entry):
+        return Progress(Blocker.CYCLE, (Action.END_CYCLE,), ahead)
+    if until := queue.over_budget_until(entry):
+        return Progress(Blocker.OVER_BUDGET, (Action.RAISE_BUDGET,), until=until)
+    if head and head.held:
+        return Progress(Blocker.TURN_AHEAD, steps, ahead)
+    if queue.paused:
+        return Progress(Blocker.PAUSED, steps, ahead, queue.pause.reason, queue.pause.until)
+    if queue.occupied is not None:
+        return Progress(Blocker.OCCUPIED, steps, ahead, queue.occupied)
+    if not queue.served:
+        return Progress(Blocker.NO_WORKER, steps, ahead)
+    return Progress(Blocker.TURN_AHEAD if ahead else None, steps, ahead)
 
 
 def _to_advance(queue: Queue) -> tuple[Action, ...]:
-    if queue.holder_lost:
-        return Action.RECOVER, Action.WORK
-    if queue.head is None or not queue.head.held:
-        return (Action.WORK,)
-    stopping = queue.head.turn_state is TurnState.INTERRUPTING
-    return Action.FORCE_STOP if stopping else Action.WAIT, Action.WORK
+    work = Action.WORK if queue.served else Action.START_WORKER
+    if queue.head and queue.head.held:
+        return *_held(queue.head, queue).actions, work
+    if queue.paused:
+        return Action.RESUME, work
+    return (work,) if queue.occupied is None else (Action.FREE_THREAD, work)

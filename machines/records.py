@@ -4,23 +4,30 @@ They have no slots, without which attrs makes a frozen class, and each instance 
 """
 
 from enum import StrEnum
+from typing import Any
 
 from attrs import evolve, field, frozen
 
 from peerturn.machines.lifecycle.entry import Entry
-from peerturn.machines.lifecycle.tables import (
+from peerturn.machines.lifecycle.states import (
+    AnswerState,
+    AnyState,
+    AnyTrigger,
     Cause,
+    CauseName,
     GrantState,
+    MachineName,
     ResultState,
     RevisionState,
+    SourceState,
     TurnState,
 )
 from peerturn.machines.progress import Action, Blocker, Stage
-from peerturn.machines.values.answer import Decision
+from peerturn.machines.values.answer import Decision, is_tellable
 from peerturn.machines.values.brief import Brief
 from peerturn.machines.values.parties import Recipient, RequesterRef
 
-_PRIVATE_CAUSES = (Cause.EXECUTOR_ERROR, Cause.INVALID_ANSWER, Cause.RESULT_WRITE_FAILED)
+_PRIVATE_CAUSES = (Cause.EXECUTOR_ERROR, Cause.OUTAGE, Cause.RESULT_WRITE_FAILED)
 
 
 class Origin(StrEnum):
@@ -37,6 +44,20 @@ class Source:
     purpose: str
     open: bool
     opened_at: float
+    operator: str | None = None
+    """Only conversations of this operator can list it or allow it."""
+    waiting: bool = False
+    """It wants a grant, and no owner has answered."""
+    to: str | None = None
+    """The name of the conversation that it wants."""
+    session_id: str | None = None
+    """The conversation that its requester speaks from."""
+
+    @property
+    def state(self) -> SourceState:
+        if not self.open:
+            return SourceState.CLOSED
+        return SourceState.WAITING if self.waiting else SourceState.OPEN
 
 
 @frozen(slots=False)
@@ -50,6 +71,14 @@ class Grant:
     state: GrantState
     current: bool
     """False when it was given to an identity that the conversation no longer has."""
+    turns_per_hour: int | None = None
+    turns_spent: int = 0
+    """How many of them have started in the last hour."""
+
+    @property
+    def stands(self) -> bool:
+        """It is allowed, and for the identity that the conversation has now."""
+        return self.state is GrantState.ALLOWED and self.current
 
 
 @frozen(slots=False)
@@ -82,9 +111,15 @@ class Turn:
     queued_at: float
     started_at: float | None
     ended_at: float | None
+    data: Any = field(default=None, hash=False)
+    """The JSON that came with a person's text."""
+    report: Any = field(default=None, hash=False)
+    """The executor's JSON about the run."""
 
     @classmethod
-    def of(cls, entry: Entry, output: str | None = None) -> "Turn":
+    def of(
+        cls, entry: Entry, output: str | None = None, data: Any = None, report: Any = None
+    ) -> "Turn":
         assert entry.turn_state is not None
         assert entry.queued_at is not None
         is_peer = entry.is_peer
@@ -102,13 +137,18 @@ class Turn:
             entry.queued_at,
             entry.started_at,
             entry.ended_at,
+            data,
+            report,
         )
 
     @classmethod
     def for_requester(cls, entry: Entry) -> "Turn":
         """Without its output, or a detail that could quote the model, the executor or the host."""
         turn = cls.of(entry)
-        return evolve(turn, detail=None) if entry.cause in _PRIVATE_CAUSES else turn
+        may_quote = entry.cause is Cause.INVALID_ANSWER and not is_tellable(entry.detail or "")
+        if may_quote or entry.cause in _PRIVATE_CAUSES:
+            return evolve(turn, detail=None)
+        return turn
 
 
 @frozen(slots=False)
@@ -198,6 +238,12 @@ class RequestView:
     """`next_step` as data."""
     turn_ahead: str | None
     """The key of the Turn at the head of the queue, while this request waits behind it."""
+    blocked_detail: str | None = None
+    """The executor's own words about what blocks it. A requester is not shown them."""
+    blocked_until: float | None = None
+    answer_state: AnswerState | None = None
+    expires_at: float | None = None
+    dismissed: bool = False
 
 
 @frozen(slots=False)
@@ -210,10 +256,14 @@ class TranscriptEntry:
     """`Owner` or `Collaborator`."""
     message: str
     reply: str | None
-    """A completed human Turn's output, or a published conclusion."""
+    """An ended human Turn's output, whole or as far as it got, or a published conclusion."""
     decision: Decision | None
     state: TurnState
     at: float
+    requester: RequesterRef | None = None
+    cause: Cause | None = None
+    detail: str | None = None
+    data: Any = field(default=None, hash=False)
 
 
 @frozen(slots=False)
@@ -225,7 +275,7 @@ class AgendaItem:
     corrected: bool
     stage: Stage
     step: str
-    """`consume_peer_result` or `await_peer_result`."""
+    """`consume_peer_result`, `await_peer_result`, `retry_peer_request`, `revise_peer_request`."""
     result_key: str | None
     next_step: str | None
 
@@ -243,7 +293,7 @@ class Recovery:
     """What `Runtime.recover` did. It is false when it found nothing to do."""
 
     settled: tuple[Turn, ...] = ()
-    """Turns whose holder was gone, as they ended."""
+    """Turns whose holder was gone or whose deadline had passed, as it left them."""
     published: tuple[Result, ...] = ()
     """Results made from saved output."""
     errors: tuple[str, ...] = ()
@@ -258,7 +308,7 @@ class Problem:
     """Something that `Runtime.verify` found wrong."""
 
     subject: str
-    """A Turn's key, a grant's id, a session id, `journal` or `store`."""
+    """A Turn's key, a source's or a grant's id, a session id, `journal` or `store`."""
     message: str
 
     def __str__(self) -> str:
@@ -279,12 +329,13 @@ class Event:
 
     seq: int
     at: float
-    machine: str
+    machine: MachineName
     entity_id: str
-    trigger: str
-    source: str | None
-    dest: str
-    session_id: str
+    trigger: AnyTrigger
+    source: AnyState | None
+    dest: AnyState
+    session_id: str | None
+    """`None` for a source, which belongs to no conversation."""
     request_id: str | None
     revision: int | None
-    cause: str | None
+    cause: Cause | CauseName | None

@@ -6,19 +6,19 @@ from itertools import product
 from attrs import frozen
 
 from peerturn.machines import progress
-from peerturn.machines.lifecycle.eligibility import Facts
-from peerturn.machines.lifecycle.entry import Entry, Lane
-from peerturn.machines.lifecycle.tables import (
+from peerturn.machines.lifecycle.entry import OWED, Entry, Lane
+from peerturn.machines.lifecycle.states import (
+    AnswerState,
+    AnswerTrigger,
     Cause,
-    GrantState,
     ResultState,
     RevisionState,
     TurnState,
 )
-from peerturn.machines.progress import Action, Blocker, Progress, Queue, Stage
-from peerturn.machines.records import Grant, Origin, RequestView
+from peerturn.machines.lifecycle.tables import ANSWER, TURN
+from peerturn.machines.progress import Action, Blocker, Stage
+from peerturn.machines.records import Grant, Origin, RequestView, Source
 from peerturn.machines.values.answer import Decision
-from peerturn.machines.values.limits import Limits
 from peerturn.machines.values.parties import Identity, RequesterRef, Unavailable
 
 UNFINISHED = (Lane.HELD, Lane.QUEUED, Lane.PENDING, Lane.OWED, Lane.FAILED, Lane.RETURNED)
@@ -57,6 +57,36 @@ class StatusItem:
     next_step: str | None = None
     actions: tuple[Action, ...] = ()
     turn_ahead: str | None = None
+    blocked_detail: str | None = None
+    blocked_until: float | None = None
+    answer_state: AnswerState | None = None
+    expires_at: float | None = None
+    dismissed: bool = False
+
+    @property
+    def stopping(self) -> bool:
+        return self.turn_state is TurnState.INTERRUPTING
+
+    @property
+    def answered(self) -> bool:
+        """It is a completed human Turn, or a current revision with a result."""
+        answered = Stage.PUBLISHED, Stage.READ, Stage.CONSUMED
+        return self.turn_state is TurnState.COMPLETED or self.stage in answered
+
+    @property
+    def may_stop(self) -> bool:
+        """It has a Turn to stop, or an answer to give up."""
+        is_live = self.turn_state is not None and self.turn_state not in TURN.final
+        return is_live or _can(self.answer_state, "give_up")
+
+    @property
+    def may_release(self) -> bool:
+        return _can(self.answer_state, "release")
+
+    @property
+    def may_dismiss(self) -> bool:
+        is_owed = self.answer_state in OWED
+        return self.stage is Stage.FAILED and not (self.dismissed or is_owed)
 
     @classmethod
     def of(cls, view: RequestView) -> "StatusItem":
@@ -84,6 +114,11 @@ class StatusItem:
             next_step=view.next_step,
             actions=view.actions,
             turn_ahead=view.turn_ahead,
+            blocked_detail=view.blocked_detail,
+            blocked_until=view.blocked_until,
+            answer_state=view.answer_state,
+            expires_at=view.expires_at,
+            dismissed=view.dismissed,
         )
 
 
@@ -97,7 +132,7 @@ class ConversationStatus:
     twins: tuple[str, ...]
     """The other connected conversations on its native thread."""
     head: str | None
-    """The key of its held Turn, or else of its first queued one."""
+    """The key of the Turn that is held on its thread, or else of the one that is next."""
     counts: Mapping[Lane, int]
     """Its unfinished work that matches the filters, each count at most `MOST_COUNTED + 1`."""
     items: tuple[StatusItem, ...]
@@ -105,6 +140,9 @@ class ConversationStatus:
     grants: tuple[Grant, ...]
     """Those that have not lapsed."""
     more_grants: bool
+    served: bool = False
+    """A live worker serves it, or a live runtime claims its Turns by hand."""
+    paused_until: float | None = None
 
 
 @frozen(kw_only=True, slots=False)
@@ -116,38 +154,27 @@ class Status:
     total_conversations: int
     """How many the store holds, whatever the filters."""
     page: int
+    waiting: tuple[Source, ...] = ()
+    """The newest sources that want a grant."""
+    more_waiting: bool = False
+
+
+def _can(state: AnswerState | None, trigger: AnswerTrigger) -> bool:
+    return state is not None and trigger in ANSWER.legal(state)
 
 
 def revisions_at(stages: Collection[Stage]) -> Iterator[Entry]:
     """A sample of each way to be at one of these stages, so that a store needs no rule for it."""
     of_peers = [state for state in TurnState if state is not TurnState.COMPLETED]
-    flags = (False, True)
-    for revision, turn, result, recoverable, abandoned in product(
-        RevisionState, [None, *of_peers], [None, *ResultState], flags, flags
+    for revision, turn, answer, result, abandoned in product(
+        RevisionState, [None, *of_peers], [None, AnswerState.OWED], [None, *ResultState], (0, 1)
     ):
-        entry = Entry(revision, turn, result, recoverable=recoverable, abandoned=abandoned)
+        entry = Entry(
+            revision_state=revision,
+            turn_state=turn,
+            answer_state=answer,
+            result_state=result,
+            abandoned=bool(abandoned),
+        )
         if progress.stage(entry) in stages:
             yield entry
-
-
-def of_turn(entry: Entry, queue: Queue, limits: Limits, *, connected: bool, twin: bool) -> Progress:
-    """The progress of a human Turn, or of a revision that is no longer its request's last.
-
-    No eligibility check stands in the way of either, though nothing starts while disconnected.
-    """
-    if entry.result_state:
-        return progress.of_result(entry)
-    if entry.lane not in (Lane.HELD, Lane.QUEUED):
-        return Progress()
-    if twin and queue.head and queue.head.is_peer and not queue.head.held:
-        queue = queue._replace(head=None)  # Peer Turns wait out a twin, and a person's passes them.
-    unchecked = Facts(
-        cancelled=False,
-        current=True,
-        source_open=True,
-        route_intact=True,
-        identity_matches=True,
-        unavailable=None if connected or entry.held else Unavailable.DISCONNECTED,
-        grant=GrantState.ALLOWED,
-    )
-    return progress.of_request(entry, unchecked, queue, limits)

@@ -1,20 +1,32 @@
 """A conversation, as its owner and its executor use it."""
 
-import threading
 from functools import partial
 
+from peerturn.handles.asynchronous import asynchronous, in_thread
 from peerturn.handles.claim import Claim
-from peerturn.machines.lifecycle import grants, turns
+from peerturn.handles.handover import Handover
 from peerturn.machines.lifecycle.entry import Entry
-from peerturn.machines.records import Grant, RequestView, Source, TranscriptEntry, Turn
+from peerturn.machines.lifecycle.queue import Pause
+from peerturn.machines.records import Grant, RequestView, Result, Source, TranscriptEntry, Turn
 from peerturn.machines.values import keys
-from peerturn.machines.values.fields import FLAG, HUMAN_INPUT, ID, KEY, PAGE_SIZE, SECONDS
+from peerturn.machines.values.data import INPUT_DATA
+from peerturn.machines.values.fields import (
+    FLAG,
+    HUMAN_INPUT,
+    ID,
+    KEY,
+    PAGE_SIZE,
+    SECONDS,
+    TEXT_BESIDE_DATA,
+    TURNS_PER_HOUR,
+)
 from peerturn.machines.values.parties import Identity, Recipient, Unavailable, require_identity
 from peerturn.persistence.tables.conversations import ConversationRow
 from peerturn.reads import find, records
+from peerturn.reads import sources as listing
+from peerturn.reads.queues import Queues
 from peerturn.reads.wait import Wait
-from peerturn.writes import parties
-from peerturn.writes import turns as execution
+from peerturn.writes import conversations, owner, sources
 from peerturn.writes.holder import Holder
 
 
@@ -49,96 +61,114 @@ class Conversation:
         return self._load().unavailable
 
     def observe(self, identity: Identity) -> None:
-        """Records a freshly verified identity. It connects nothing."""
-        with self._store.writing:
-            parties.observe(self._store, self.session_id, require_identity(identity))
+        """Records a freshly verified identity, which verifies its answers. It connects nothing."""
+        with self._store.writing as now:
+            owner.observe(self._store, self.session_id, require_identity(identity), now)
 
     def disconnect(self) -> None:
         """Its queued Turns wait until it is connected again."""
         with self._store.writing:
-            parties.disconnect(self._store, self.session_id)
+            conversations.disconnect(self._store, self.session_id)
 
-    def sources(self) -> list[Source]:
-        """The open sources that could be allowed, oldest first."""
+    def sources(
+        self, *, waiting: bool = False, limit: int | None = None, after: str | None = None
+    ) -> list[Source]:
+        """The open sources that could be allowed, oldest first. `after` is the last one's id.
+
+        With `waiting`, only those that want a grant and have not named another conversation.
+        """
         with self._store.reading:
-            return list(self._store.sources.open().values())
+            known = find.conversation(self._store, self.session_id)
+            return listing.page(self._store, limit, after, waiting=waiting, shown_to=known)
 
-    def allow(self, parent_request_id: str) -> Grant:
-        """Lets one source ask this conversation, under the identity that it has now."""
-        store = self._store
-        with store.writing as now:
-            known = find.conversation(store, self.session_id)
-            source_id, source = find.source(store, parent_request_id)
-            grant, state, _ = store.grants.find(source_id, known.address)
-            if move := grants.allow(state, source, known.unavailable):
-                if grant is None:
-                    grant = store.grants.add(source_id, known.address, move, now)
-                else:
-                    store.grants.move({grant: move}, now)
-            assert grant is not None
-            return store.grants.by_id(grant)
+    def allow(self, parent_request_id: str, *, turns_per_hour: int | None = None) -> Grant:
+        """Lets one source ask this conversation, under the identity that it has now.
+
+        Past `turns_per_hour` its Turns wait. Allowing it again sets the budget anew.
+        """
+        TURNS_PER_HOUR.check("turns_per_hour", turns_per_hour)
+        with self._store.writing as now:
+            return sources.allow(
+                self._store, self.session_id, parent_request_id, turns_per_hour, now
+            )
 
     def revoke(self, parent_request_id: str) -> Grant | None:
         """Revokes the source's grants to every identity that this conversation has had.
 
-        It interrupts nothing and erases nothing. Returns the latest grant, if there ever was one.
+        Its queued Turns fail, and a running one's answer is withheld. Allowing it again undoes
+        neither. Returns the latest grant, if there ever was one.
         """
-        store = self._store
-        with store.writing as now:
-            source_id, _ = find.source(store, parent_request_id)
-            given = partial(store.grants.of_source, source_id, self.session_id)
-            store.grants.move(grants.revoke(given()), now)
-            return next(reversed(given().values()), None)
+        with self._store.writing as now:
+            return sources.revoke(self._store, self.session_id, parent_request_id, now)
 
     def grants(self) -> list[Grant]:
         """Every grant that it was ever given, oldest first."""
         with self._store.reading:
-            return self._store.grants.of_conversation(self.session_id)
+            return self._store.grants.of_conversation(self.session_id, self._store.clock())
 
-    def submit(self, text: str, *, key: str) -> Turn:
-        """Queues a person's input. The key makes a retry safe, and is unique in the runtime."""
-        text, key = HUMAN_INPUT.check("text", text), keys.human_key(key)
-        store = self._store
-        with store.writing as now:
-            if entry := store.entries.by_key(key):
-                turns.resubmit(entry, self.session_id, text)
-                return records.turn(store, entry)
-            find.require_unpruned(store, key)
-            find.conversation(store, self.session_id)
-            entry = turns.submit(self.session_id, key, text, now)
-            store.entries.add(entry, now)
-            store.texts.add_message(entry, now)
-            return Turn.of(entry)
+    def submit(self, text: str, *, key: str, data: object = None) -> Turn:
+        """Queues a person's input. The key makes a retry safe, and is unique in the runtime.
+
+        `data` is any JSON that goes with it, such as attachments. With it the text may be empty.
+        """
+        text = (HUMAN_INPUT if data is None else TEXT_BESIDE_DATA).check("text", text)
+        key, encoded = keys.human_key(key), INPUT_DATA.encode("data", data)
+        with self._store.writing as now:
+            return owner.submit(self._store, self.session_id, key, text, encoded, now)
 
     def stop(self, turn_key: str, *, force: bool = False) -> Turn:
         """Stops one Turn for good. `force` does not wait for a running Turn's holder to confirm."""
         store = self._store
         with store.writing as now:
             entry = find.turn(store, turn_key, self.session_id)
-            turns.stop(entry, force=FLAG.check("force", force), now=now)
-            store.entries.save(entry, now)
+            owner.stop(store, entry, now, force=FLAG.check("force", force))
             return records.turn(store, entry)
+
+    def release(self, request_id: str) -> Result:
+        """Publishes an answer that a revoke withheld. Its source needs a grant again."""
+        store = self._store
+        with store.writing as now:
+            entry = find.request(store, request_id, session_id=self.session_id)[-1]
+            owner.release(store, entry, now)
+            return records.result(store, entry)
+
+    def dismiss(self, request_id: str) -> RequestView:
+        """Takes a failed request off the top of `status`. Its requester can still revise it."""
+        store = self._store
+        with store.writing as now:
+            entries = find.request(store, request_id, session_id=self.session_id)
+            owner.dismiss(store, entries[-1], now)
+            return records.request(store, entries, outputs=True)
+
+    def resume(self) -> None:
+        """Ends the pause that an outage began."""
+        with self._store.writing:
+            find.conversation(self._store, self.session_id)
+            self._store.queues.change_pause(self.session_id, Pause.resumed)
+
+    def erase(self) -> None:
+        """Stops its Turns, and removes its title, identity and texts from the store's files."""
+        self._store.writing.refuse_inside("erase")
+        with self._store.writing as now:
+            owner.erase(self._store, self.session_id, now)
+        self._store.scrub()
 
     def claim(self, *, wait: float = 0.0, turn_key: str | None = None) -> Claim | None:
         """Starts the next Turn, waiting up to `wait` seconds for one.
 
-        It is `None` when the conversation is idle, busy or disconnected. With `turn_key` it starts
-        that Turn if it is next, and otherwise nothing.
+        It is `None` when the conversation is idle, busy, paused or disconnected. With `turn_key`
+        it starts that Turn if it is next, and otherwise nothing.
         """
         self._check_claim(wait, turn_key)
         if not wait:
             return self._claim(turn_key)
-        return Wait(self._store, partial(self._claim, turn_key), wait).result()
+        return Wait(self._store, partial(self._claim, turn_key), wait, [self.session_id]).result()
 
     async def claim_async(self, *, wait: float = 0.0, turn_key: str | None = None) -> Claim | None:
         """`claim` for asyncio. Cancelled, it leaves no Turn held."""
         self._check_claim(wait, turn_key)
-        handover = _Handover(self._holder, self.session_id, turn_key)
-        try:
-            return await Wait(self._store, handover.attempt, wait).result_async()
-        except BaseException:
-            handover.abandon()
-            raise
+        handover = Handover(self._holder, partial(self._claim, turn_key))
+        return await handover.within(wait, self.session_id)
 
     def requests(self, *, limit: int = 100, before: str | None = None) -> list[RequestView]:
         """A page of requests, newest first. `before` is the previous page's last request id."""
@@ -148,7 +178,7 @@ class Conversation:
             page = store.entries.first_revisions(
                 self.session_id, edge, PAGE_SIZE.check("limit", limit)
             )
-            queues = records.Queues(store)
+            queues = Queues(store)
             whole = map(store.entries.revisions, page)
             return [records.request(store, each, outputs=True, queues=queues) for each in whole]
 
@@ -162,6 +192,22 @@ class Conversation:
         with self._store.reading:
             page = self._turns(limit, before)
             return [records.transcript_entry(self._store, entry) for entry in reversed(page)]
+
+    def transcript_entry(self, turn_key: str) -> TranscriptEntry:
+        store = self._store
+        with store.reading:
+            return records.transcript_entry(store, find.turn(store, turn_key, self.session_id))
+
+    observe_async = asynchronous(observe)
+    disconnect_async = asynchronous(disconnect)
+    allow_async = asynchronous(allow)
+    revoke_async = asynchronous(revoke)
+    submit_async = asynchronous(submit)
+    stop_async = asynchronous(stop)
+    release_async = asynchronous(release)
+    dismiss_async = asynchronous(dismiss)
+    resume_async = asynchronous(resume)
+    erase_async = in_thread(erase)
 
     def __repr__(self) -> str:
         return f"<Conversation {self.session_id}>"
@@ -187,33 +233,3 @@ class Conversation:
     def _claim(self, turn_key: str | None) -> Claim | None:
         started = self._holder.start_next(self.session_id, turn_key)
         return Claim(self._holder, started) if started else None
-
-
-class _Handover:
-    """Passes a claim from the thread that makes it to a task that may be cancelled meanwhile."""
-
-    def __init__(self, holder: Holder, session_id: str, turn_key: str | None) -> None:
-        self._holder = holder
-        self._store = holder.store
-        self._start = partial(execution.start_next, holder.store, session_id, turn_key)
-        self._attempting = threading.Lock()
-        self._claim: Claim | None = None
-        self._abandoned = False
-
-    def attempt(self) -> Claim | None:
-        self._holder.settle()
-        with self._attempting:
-            with self._store.writing:
-                # Checked under the write lock, since getting that is where the time goes.
-                started = None if self._abandoned else self._start()
-            self._claim = Claim(self._holder, started) if started else None
-            return self._claim
-
-    def abandon(self) -> None:
-        self._abandoned = True
-        threading.Thread(target=self._release, name="peerturn-release").start()
-
-    def _release(self) -> None:
-        with self._attempting:
-            if self._claim:
-                self._claim.__exit__(None, RuntimeError("its task was cancelled first"), None)

@@ -1,15 +1,16 @@
 """The agent that asks."""
 
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+from peerturn.handles.asynchronous import asynchronous
+from peerturn.handles.resting import Rest
 from peerturn.machines import progress
 from peerturn.machines.errors import QueueFull
 from peerturn.machines.lifecycle import grants, requests
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.lifecycle.requests import Basis
-from peerturn.machines.records import Agenda, Discovery, Receipt, RequestView, Result, Source
+from peerturn.machines.records import Agenda, Discovery, Grant, Receipt, RequestView, Result, Source
 from peerturn.machines.values import keys
 from peerturn.machines.values.brief import Brief
 from peerturn.machines.values.fields import (
@@ -19,14 +20,23 @@ from peerturn.machines.values.fields import (
     KEY,
     PAGE_SIZE,
     REVISION_NUMBER,
+    SECONDS,
     SENTENCES,
+    ListOf,
+    Omissible,
+    wrong_type,
 )
-from peerturn.machines.values.parties import Recipient, RequesterRef
+from peerturn.machines.values.parties import NAME, Recipient, RequesterRef
 from peerturn.persistence.store import Store
 from peerturn.reads import find, records
+from peerturn.reads import sources as listing
 from peerturn.reads.wait import Wait
-from peerturn.writes import parties
-from peerturn.writes import requests as operations
+from peerturn.writes import requests as writes
+from peerturn.writes import sources
+
+_NAME = Omissible(NAME)
+_EXPIRES_IN = Omissible(SECONDS)
+_REQUEST_IDS = ListOf(ID, 1, 1_000)
 
 
 class Requester:
@@ -40,46 +50,62 @@ class Requester:
         self.goal_instance_id = ref.goal_instance_id
         self.agent_id = ref.agent_id
 
-    def open_source(self, parent_request_id: str, purpose: str) -> Source:
-        """Declares the parent request on whose behalf it asks. Owners see the purpose."""
+    def open_source(
+        self, parent_request_id: str, purpose: str, *, operator: str | None = None
+    ) -> Source:
+        """Declares the parent request on whose behalf it asks. Owners see the purpose.
+
+        With `operator`, only the conversations of that operator can list it or allow it.
+        """
         ID.check("parent_request_id", parent_request_id)
         purpose = SENTENCES.check("purpose", purpose)
-        store = self._store
-        with store.writing as now:
-            _, existing = store.sources.find(parent_request_id)
-            live = store.requesters.is_live(self._id)
-            grants.open_source(existing, self.ref, purpose, goal_live=live)
-            if existing is None:
-                store.sources.add(parent_request_id, self._id, purpose, now)
-            return find.source(store, parent_request_id)[1]
+        _NAME.check("operator", operator)
+        with self._store.writing as now:
+            sources.open_source(self._store, self._id, parent_request_id, purpose, operator, now)
+            return find.source(self._store, parent_request_id)[1]
+
+    def ask_for_grant(self, parent_request_id: str, *, to: str | None = None) -> Source:
+        """Shows owners that a source wants a grant, from the conversation named `to` or any.
+
+        A new source waits already. One that an owner has revoked never waits again.
+        """
+        _NAME.check("to", to)
+        with self._store.writing as now:
+            sources.ask_for_grant(self._store, self.ref, parent_request_id, to, now)
+            return find.source(self._store, parent_request_id)[1]
 
     def close_source(self, parent_request_id: str) -> Source:
         """Closes a source for good. Its grants lapse; its results can still be read."""
+        with self._store.writing as now:
+            sources.close_source(self._store, self._id, self.ref, parent_request_id, now)
+            return find.source(self._store, parent_request_id)[1]
+
+    def sources(self, *, limit: int | None = None, after: str | None = None) -> list[Source]:
+        """Its open sources, oldest first. `after` is the last one's id."""
+        with self._store.reading:
+            return listing.page(self._store, limit, after, requester=self._id)
+
+    def grants(self, parent_request_id: str) -> list[Grant]:
+        """Every grant that one of its sources was ever given, oldest first."""
         store = self._store
-        with store.writing as now:
+        with store.reading:
             source_id, source = find.source(store, parent_request_id)
             grants.require_own(source, self.ref)
-            parties.close_source(store, self._id, source_id, now)
-            return find.source(store, parent_request_id)[1]
-
-    def sources(self) -> list[Source]:
-        """Its open sources, oldest first."""
-        with self._store.reading:
-            return list(self._store.sources.open(self._id).values())
+            return store.grants.of_source(source_id, store.clock())
 
     def discover(self, parent_request_id: str) -> Discovery:
         """The conversations that this source may ask now."""
-        store = self._store
-        with store.reading:
-            source_id, source = store.sources.find(ID.check("parent_request_id", parent_request_id))
-            grants.require_own_open(source, self.ref)
-            assert source_id is not None
-            given = store.grants.of_source(source_id).values()
-            known = (find.conversation(store, grant.recipient.session_id) for grant in given)
-            return grants.discover(
-                (grant, each.title, each.unavailable)
-                for grant, each in zip(given, known, strict=True)
-            )
+        with self._store.reading:
+            return listing.discover(self._store, self.ref, parent_request_id)
+
+    def wait_for_grant(self, parent_request_id: str, *, timeout: float | None) -> Discovery:
+        """`discover`, once the source has the grant that it wants, or an owner has said no."""
+        return _granted(self._grant_wait(parent_request_id, timeout).result(), timeout)
+
+    async def wait_for_grant_async(
+        self, parent_request_id: str, *, timeout: float | None
+    ) -> Discovery:
+        return _granted(await self._grant_wait(parent_request_id, timeout).result_async(), timeout)
 
     def request(
         self,
@@ -87,14 +113,28 @@ class Requester:
         recipient: Recipient | Mapping[str, Any],
         operation_id: str,
         brief: Brief | Mapping[str, Any],
+        *,
+        expires_in: float | None = None,
     ) -> Receipt:
-        """Stores a request and queues its Turn. Repeating the call is always safe."""
+        """Stores a request and queues its Turn. Repeating the call is always safe.
+
+        Unanswered after `expires_in` seconds, it fails as `expired`. A retry keeps the deadline.
+        """
+        _EXPIRES_IN.check("expires_in", expires_in)
         ID.check("parent_request_id", parent_request_id)
         request_id = keys.request_id(self.ref, ID.check("operation_id", operation_id))
         to, brief = Recipient.from_json(recipient), Brief.from_json(brief)
         with self._store.writing as now:
-            receipt = operations.request(
-                self._store, self._id, request_id, parent_request_id, to, operation_id, brief, now
+            receipt = writes.request(
+                self._store,
+                self._id,
+                request_id,
+                parent_request_id,
+                to,
+                operation_id,
+                brief,
+                expires_in,
+                now,
             )
         return _admitted(receipt)
 
@@ -107,14 +147,18 @@ class Requester:
         expected_digest: str,
         brief: Brief | Mapping[str, Any],
         reason: str,
+        expires_in: float | None = None,
     ) -> Receipt:
-        """Supersedes the current revision, and queues a new one at the tail."""
+        """Supersedes the current revision, and queues a new one, with its own deadline."""
+        _EXPIRES_IN.check("expires_in", expires_in)
         basis, reason = _control(operation_id, expected_revision, expected_digest, reason)
         brief = Brief.from_json(brief)
         store = self._store
         with store.writing as now:
             entries = find.request(store, request_id, self._id)
-            receipt = operations.revise(store, entries, operation_id, basis, brief, reason, now)
+            receipt = writes.revise(
+                store, entries, operation_id, basis, brief, reason, expires_in, now
+            )
         return _admitted(receipt)
 
     def cancel(
@@ -130,7 +174,7 @@ class Requester:
         basis, reason = _control(operation_id, expected_revision, expected_digest, reason)
         with self._store.writing as now:
             entries = find.request(self._store, request_id, self._id)
-            return operations.cancel(self._store, entries, operation_id, basis, reason, now)
+            return writes.cancel(self._store, entries, operation_id, basis, reason, now)
 
     def inspect(self, request_id: str) -> RequestView:
         """The request as it stands, without any Turn's raw output. It marks nothing."""
@@ -138,12 +182,24 @@ class Requester:
             return records.request(self._store, self._routed(request_id), outputs=False)
 
     def wait(self, request_id: str, *, timeout: float | None) -> RequestView:
-        """Waits until the current revision has a result, or is failed, cancelled or pending."""
-        return _in_time(self._wait(request_id, timeout).result(), request_id, timeout)
+        """Waits until the current revision has a result, or is failed, cancelled or pending.
+
+        It returns at once if the request is blocked by a `cycle`.
+        """
+        return self._rest([request_id], timeout).result()
 
     async def wait_async(self, request_id: str, *, timeout: float | None) -> RequestView:
         """`wait` for asyncio. Cancelling it changes nothing."""
-        return _in_time(await self._wait(request_id, timeout).result_async(), request_id, timeout)
+        return await self._rest([request_id], timeout).result_async()
+
+    def wait_any(self, request_ids: Iterable[str], *, timeout: float | None) -> RequestView:
+        """`wait`, for the first of several requests that is at rest."""
+        return self._rest(_several(request_ids), timeout).result()
+
+    async def wait_any_async(
+        self, request_ids: Iterable[str], *, timeout: float | None
+    ) -> RequestView:
+        return await self._rest(_several(request_ids), timeout).result_async()
 
     def read(
         self, *, request_id: str | None = None, limit: int = 20, after: str | None = None
@@ -156,6 +212,14 @@ class Requester:
                 requests.read(entry)
                 store.entries.save(entry, now)
             return [records.result(store, entry) for entry in entries]
+
+    def peek(
+        self, *, request_id: str | None = None, limit: int = 20, after: str | None = None
+    ) -> list[Result]:
+        """What `read` would return. It marks nothing."""
+        with self._store.reading:
+            entries = self._unconsumed(request_id, PAGE_SIZE.check("limit", limit), after)
+            return [records.result(self._store, entry) for entry in entries]
 
     def has_results(self, *, request_id: str | None = None, after: str | None = None) -> bool:
         """Whether `read` would return anything. It marks nothing."""
@@ -174,20 +238,17 @@ class Requester:
 
     def agenda(self, *, limit: int = 20) -> Agenda:
         """What is outstanding, results first. It starts, resends and marks nothing."""
-        store = self._store
-        PAGE_SIZE.check("limit", limit)
-        with store.reading:
-            entries = store.entries.results(self._id, 0, limit)
-            entries += store.entries.awaited(self._id, limit - len(entries))
-            misrouted = [entry for entry in store.entries.misrouted(self._id) if entry.outstanding]
-            total = store.entries.count_outstanding(self._id)
-            queues = records.Queues(store)
-            return Agenda(
-                items=tuple(records.agenda_item(store, entry, queues) for entry in entries),
-                omitted_count=total - len(misrouted) - len(entries),
-                scan_complete=not misrouted,
-                unavailable_count=len({entry.request_id for entry in misrouted}),
-            )
+        with self._store.reading:
+            return records.agenda(self._store, self._id, PAGE_SIZE.check("limit", limit))
+
+    open_source_async = asynchronous(open_source)
+    ask_for_grant_async = asynchronous(ask_for_grant)
+    close_source_async = asynchronous(close_source)
+    request_async = asynchronous(request)
+    revise_async = asynchronous(revise)
+    cancel_async = asynchronous(cancel)
+    read_async = asynchronous(read)
+    consume_async = asynchronous(consume)
 
     def __repr__(self) -> str:
         return f"<Requester {self.agent_id} of {self.goal_id}>"
@@ -204,14 +265,27 @@ class Requester:
         readable = filter(requests.is_readable, self._routed(request_id))
         return [entry for entry in readable if entry.result_seq > seq][:limit]
 
-    def _wait(self, request_id: str, timeout: float | None) -> Wait[RequestView]:
-        self._store.writing.refuse_inside("wait")
-        return Wait(self._store, partial(self._if_at_rest, request_id), timeout)
+    def _rest(self, request_ids: list[str], timeout: float | None) -> Rest[RequestView]:
+        checked = [ID.check("request_id", each) for each in request_ids]
+        return Rest(
+            self._store, checked, lambda each: self._routed(each)[-1], self.inspect, timeout
+        )
 
-    def _if_at_rest(self, request_id: str) -> RequestView | None:
-        with self._store.reading:
-            in_flight = progress.stage(self._routed(request_id)[-1]).in_flight
-            return None if in_flight else self.inspect(request_id)
+    def _grant_wait(self, parent_request_id: str, timeout: float | None) -> Wait[Discovery]:
+        def look() -> Discovery | None:
+            with self._store.reading:
+                found = self.discover(parent_request_id)
+                source = find.source(self._store, parent_request_id)[1]
+            return found if grants.is_answered(source, found) else None
+
+        self._store.writing.refuse_inside("wait_for_grant")
+        return Wait(self._store, look, timeout, [ID.check("parent_request_id", parent_request_id)])
+
+
+def _several(request_ids: Iterable[str]) -> list[str]:
+    if isinstance(request_ids, str) or not isinstance(request_ids, Iterable):
+        raise wrong_type("request_ids", "a list of request ids", request_ids)
+    return list(_REQUEST_IDS.check("request_ids", list(request_ids)))
 
 
 def _control(operation_id: str, revision: int, digest: str, reason: str) -> tuple[Basis, str]:
@@ -230,10 +304,7 @@ def _admitted(receipt: Receipt) -> Receipt:
     return receipt
 
 
-def _in_time(view: RequestView | None, request_id: str, timeout: float | None) -> RequestView:
-    if view is None:
-        raise TimeoutError(
-            f"Request {request_id} is still under way after {timeout:g} seconds. "
-            "Wait again, or inspect it for what blocks it."
-        )
-    return view
+def _granted(found: Discovery | None, timeout: float | None) -> Discovery:
+    if found is None:
+        raise TimeoutError(f"No owner has answered after {timeout:g} seconds. Wait again.")
+    return found

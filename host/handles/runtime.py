@@ -2,72 +2,53 @@
 
 import os
 import time
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from datetime import datetime
-from functools import partial
-from inspect import iscoroutinefunction
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, Self
 
+from peerturn.handles.asynchronous import asynchronous, in_thread
 from peerturn.handles.conversation import Conversation
+from peerturn.handles.following import Following, require_function
+from peerturn.handles.looking import Looking, check_requester
 from peerturn.handles.requester import Requester
-from peerturn.machines.errors import InvalidInput, NotFound, Pruned
-from peerturn.machines.progress import Stage
+from peerturn.machines.errors import InvalidInput
 from peerturn.machines.records import (
-    Event,
-    Grant,
     Problem,
     Pruning,
     Recovery,
-    RequestView,
     Source,
-    Turn,
 )
-from peerturn.machines.status import Status
 from peerturn.machines.values import parties
 from peerturn.machines.values.fields import (
     FLAG,
     GOAL_ID,
-    GOAL_INSTANCE_ID,
     ID,
-    PAGE_SIZE,
     SECONDS,
-    SEQ,
     TITLE,
     ListOf,
-    OneOf,
-    Pattern,
-    Whole,
+    Omissible,
     require_object,
     wrong_type,
 )
 from peerturn.machines.values.limits import Limits
 from peerturn.machines.values.parties import PROFILE, Identity
-from peerturn.persistence.sqlite.hooks import AfterCommit, BeforeCommit
 from peerturn.persistence.store import Store
-from peerturn.reads import find, prefixes, records
-from peerturn.reads import status as overview
-from peerturn.reads.wait import Wait
-from peerturn.upkeep import prune as pruning
-from peerturn.upkeep import recover as recovering
-from peerturn.upkeep import verify as verifying
-from peerturn.writes import parties as directory
+from peerturn.reads import find
+from peerturn.upkeep.prune import prune
+from peerturn.upkeep.recover import recover
+from peerturn.upkeep.verify import verify
+from peerturn.writes import conversations, serving, sources
 from peerturn.writes.holder import Holder
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
 
-Before = TypeVar("Before", bound=BeforeCommit)
-After = TypeVar("After", bound=AfterCommit)
-
 _EXECUTORS = ListOf(parties.NAME, 0, 100)
-_REQUESTER = Pattern("[A-Za-z0-9._:/-]{1,361}", "GOAL/AGENT, or either part")
-_STAGES = ListOf(OneOf(*Stage), 0, 100)
-_PAGING = Whole(1, 1_000_000)
 
 
-class Runtime:
+class Runtime(Looking, Following):
     """Opens or creates a store. Threads may share it, and many processes may open one file.
 
     `limits` and `executors` are kept in the store; omitted, they are inherited. A write that
@@ -92,7 +73,7 @@ class Runtime:
             _file_name(path),
             readonly=FLAG.check("readonly", readonly),
             busy_timeout=min(SECONDS.check("busy_timeout", busy_timeout), 86_400),
-            clock=_callable("clock", clock),
+            clock=require_function("clock", clock),
         )
         self._holder = Holder(self._store)
         try:
@@ -126,14 +107,20 @@ class Runtime:
         ID.check("session_id", session_id)
         identity, title = parties.require_identity(identity), TITLE.check("title", title)
         store = self._store
-        with store.writing:
-            if FLAG.check("replace", replace):
-                for twin in store.conversations.on_thread(identity):
-                    directory.disconnect(store, twin)
-            if not title and (known := store.conversations.get(session_id)):
-                title = known.title
-            directory.record(store, session_id, identity, title, connected=True)
+        with store.writing as now:
+            serving.end_lost_reservations(store, now, session_id)
+            conversations.connect(
+                store, session_id, identity, title, FLAG.check("replace", replace)
+            )
         return Conversation(self._holder, session_id)
+
+    def add_executor(self, name: str) -> None:
+        """Lists an executor, so that its conversations can receive."""
+        parties.NAME.check("executor", name)
+        with self._store.writing:
+            if name not in (listed := self._store.settings.executors()):
+                longer = _EXECUTORS.check("executors", [*listed, name])
+                conversations.configure_executors(self._store, longer)
 
     def first_report(self, identity: Identity, report: Mapping[str, str]) -> dict[str, str]:
         """What an executor first reported about an identity. The first call records `report`.
@@ -157,188 +144,41 @@ class Runtime:
         *,
         goal_instance_id: str | None = None,
         profile: str = PROFILE,
+        session_id: str | None = None,
     ) -> Requester:
-        """Joins an Agent to the Goal's live lifetime, or starts one."""
-        _check_requester(goal_id, agent_id, goal_instance_id)
+        """Joins an Agent to the Goal's live lifetime, or starts one.
+
+        `session_id` is the conversation that it speaks from, by which a cycle is noticed.
+        """
+        Omissible(ID).check("session_id", session_id)
+        check_requester(goal_id, agent_id, goal_instance_id)
         parties.require_profile(profile)
         with self._store.writing:
-            found = directory.register(self._store, goal_id, agent_id, goal_instance_id)
+            found = sources.register(self._store, goal_id, agent_id, goal_instance_id, session_id)
         return Requester(self._store, *found)
 
     def end_goal(self, goal_id: str) -> None:
         """Ends the Goal's lifetime for good, and closes its sources."""
-        store = self._store
-        with store.writing as now:
-            if not store.requesters.has_lifetime(GOAL_ID.check("goal_id", goal_id)):
-                raise NotFound(f"There is no Goal {goal_id}. Check the id.")
-            for requester in store.requesters.end_lifetime(goal_id):
-                for source in store.sources.open(requester):
-                    directory.close_source(store, requester, source, now)
+        with self._store.writing as now:
+            sources.end_goal(self._store, GOAL_ID.check("goal_id", goal_id), now)
 
-    def conversation(self, session_id: str) -> Conversation:
-        with self._store.reading:
-            find.conversation(self._store, session_id)
-        return Conversation(self._holder, session_id)
-
-    def conversations(self) -> list[Conversation]:
-        """All of them, connected or not, by session id."""
-        with self._store.reading:
-            session_ids = self._store.conversations.session_ids()
-        return [Conversation(self._holder, session_id) for session_id in session_ids]
-
-    def requester(
-        self, goal_id: str, agent_id: str, *, goal_instance_id: str | None = None
-    ) -> Requester:
-        """A registered Agent in the lifetime named, or else in the latest that it joined."""
-        _check_requester(goal_id, agent_id, goal_instance_id)
-        with self._store.reading:
-            found = self._store.requesters.find(goal_id, agent_id, goal_instance_id)
-        if found is None:
-            raise NotFound(
-                f"Agent {agent_id} is not registered in Goal {goal_id}. Check the ids, or register "
-                "it (`peerturn source open` does)."
-            )
-        return Requester(self._store, *found)
-
-    def source(self, parent_request_id: str) -> Source:
-        """Any source, open or closed."""
-        with self._store.reading:
+    def decline(self, parent_request_id: str) -> Source:
+        """Answers a waiting source with no. It can still be allowed, and can ask again."""
+        with self._store.writing as now:
+            sources.decline(self._store, parent_request_id, now)
             return find.source(self._store, parent_request_id)[1]
 
-    def request(self, request_id: str) -> RequestView:
-        """Any request, with its Turns' raw output. It marks nothing."""
-        with self._store.reading:
-            entries = find.request(self._store, request_id)
-            return records.request(self._store, entries, outputs=True)
-
-    def turn(self, key: str) -> Turn:
-        with self._store.reading:
-            return records.turn(self._store, find.turn(self._store, key))
-
-    def sources(self) -> list[Source]:
-        """Every requester's open sources, oldest first."""
-        with self._store.reading:
-            return list(self._store.sources.open().values())
-
-    def grants(
-        self, session_id: str | None = None, *, lapsed: bool = False, limit: int = 100
-    ) -> list[Grant]:
-        """The first grants of one conversation or of all. Lapsed ones only with `lapsed`."""
-        PAGE_SIZE.check("limit", limit)
-        with self._store.reading:
-            if session_id is not None:
-                find.conversation(self._store, session_id)
-            return overview.grants(
-                self._store, session_id, limit, lapsed=FLAG.check("lapsed", lapsed)
-            )
-
-    def status(
-        self,
-        session_id: str | None = None,
-        *,
-        requester: str | None = None,
-        stages: Sequence[Stage | str] = (),
-        limit: int | None = None,
-        page: int = 1,
-    ) -> Status:
-        """One consistent page of the store, unfinished work first. It marks nothing.
-
-        A page holds a few conversations with `limit` items each or, given a session, `limit` items
-        of that one. `requester` is `GOAL/AGENT` or either part. A filter leaves out human Turns.
-        """
-        if requester is not None:
-            _REQUESTER.check("requester", requester)
-        if limit is not None:
-            _PAGING.check("limit", limit)
-        _PAGING.check("page", page)
-        wanted = set(map(Stage, _STAGES.check("stages", stages)))
-        with self._store.reading:
-            return overview.status(self._store, session_id, requester, wanted, limit, page)
-
-    def resolve(self, kind: prefixes.Kind, prefix: str) -> str:
-        """The one id that is `prefix` or starts with it, or `NotFound` or `InvalidInput`.
-
-        For a Turn's key, a request's prefix serves too, with `/N` to name a revision.
-        """
-        with self._store.reading:
-            return prefixes.resolve(self._store, kind, prefix)
-
-    def complete(self, kind: prefixes.Kind, prefix: str, *, limit: int = 100) -> list[str]:
-        """The first ids that start with `prefix`, each of which `resolve` takes."""
-        PAGE_SIZE.check("limit", limit)
-        with self._store.reading:
-            return prefixes.complete(self._store, kind, prefix, limit, pruned=False)
-
-    @contextmanager
-    def transaction(self) -> Iterator["Database"]:
+    def transaction(self) -> AbstractContextManager["Database"]:
         """Commits several calls and the host's own SQL together. It nests, within one thread."""
-        with self._store.writing.reserved(), self._store.db.lend() as database:
-            yield database
-
-    def before_commit(self, hook: Before) -> Before:
-        """Calls `hook(event, db)` inside the transaction. An exception rolls the call back.
-
-        It cannot veto what already happened: saved output, or a Turn's failure, completion or
-        stop. There its own writes are undone and the exception is logged.
-        """
-        self._store.hooks.before.append(_callable("hook", hook))
-        return hook
-
-    def after_commit(self, hook: After) -> After:
-        """Calls `hook(event)` after the commit, in order. An exception is logged."""
-        self._store.hooks.after.append(_callable("hook", hook))
-        return hook
-
-    def events(self, after: int | None = None, *, limit: int = 1000) -> list[Event]:
-        """A page of the journal after the seq `after`, or from where it is whole.
-
-        It raises `Pruned` if any event after `after` has been deleted.
-        """
-        PAGE_SIZE.check("limit", limit)
-        with self._store.reading:
-            whole_after = self._store.settings.pruned_through()
-            if after is not None and SEQ.check("after", after) < whole_after:
-                raise Pruned(
-                    f"Events after seq {after} have been pruned. "
-                    f"Rebuild from the current state, and go on after seq {whole_after}."
-                )
-            return self._store.journal.after(after or whole_after, limit)
-
-    def latest_events(self, limit: int = 100) -> list[Event]:
-        """The end of the journal, oldest first. `follow` goes on from the last one's seq."""
-        store = self._store
-        with store.reading:
-            start = store.journal.last_seq() - PAGE_SIZE.check("limit", limit)
-            return store.journal.after(max(start, store.settings.pruned_through()), limit)
-
-    def follow(self, after: int | None = None) -> Iterator[Event]:
-        """The journal as it grows, whichever process writes it. It never ends."""
-        while events := self._next_events(after).result():
-            yield from events
-            after = events[-1].seq
-
-    async def follow_async(self, after: int | None = None) -> AsyncIterator[Event]:
-        """`follow` for asyncio."""
-        while events := await self._next_events(after).result_async():
-            for event in events:
-                yield event
-            after = events[-1].seq
-
-    def timeline(self, request_id: str) -> list[Event]:
-        """Every event of one request and of its grant, in order."""
-        store = self._store
-        with store.reading:
-            entries = find.request(store, request_id)
-            _, _, of_grant = store.grants.find(entries[-1].source, entries[-1].address)
-            return store.journal.chains([of_grant or 0, *(entry.last_event for entry in entries)])
+        return self._store.transaction()
 
     def recover(self) -> Recovery:
-        """Settles Turns whose holder is gone, and publishes owed results. It starts no model."""
-        return recovering.recover(self._holder)
+        """Settles Turns that are overdue or have lost their holder, and publishes owed results."""
+        return recover(self._holder)
 
     def verify(self) -> list[Problem]:
         """Checks the rows against the journal, the digests, the routes and SQLite's integrity."""
-        return verifying.verify(self._store)
+        return verify(self._store)
 
     def prune(
         self,
@@ -356,12 +196,21 @@ class Runtime:
             "before", before.timestamp() if isinstance(before, datetime) else before
         )
         if progress is not None:
-            _callable("progress", progress)
-        return pruning.prune(self._store, moment, FLAG.check("dry_run", dry_run), progress)
+            require_function("progress", progress)
+        return prune(self._store, moment, FLAG.check("dry_run", dry_run), progress)
 
     def close(self) -> None:
         """Closes the store. A Turn that it still holds is then settled by the next to look."""
         self._holder.close()
+
+    connect_async = asynchronous(connect)
+    add_executor_async = asynchronous(add_executor)
+    first_report_async = asynchronous(first_report)
+    register_async = asynchronous(register)
+    end_goal_async = asynchronous(end_goal)
+    decline_async = asynchronous(decline)
+    recover_async = in_thread(recover)
+    prune_async = in_thread(prune)
 
     def __enter__(self) -> Self:
         return self
@@ -380,24 +229,7 @@ class Runtime:
             if limits is not None:
                 store.settings.set_limits(limits)
             if executors is not None:
-                store.settings.set_executors(executors)
-                directory.refresh(store, store.conversations.session_ids())
-
-    def _next_events(self, after: int | None) -> Wait[list[Event]]:
-        self._store.writing.refuse_inside("follow")
-        page = partial(self.events, after)
-        return Wait(self._store, lambda: page() or None, None)
-
-
-Function = TypeVar("Function", bound=Callable[..., object])
-
-
-def _callable(name: str, function: Function) -> Function:
-    if not callable(function):
-        raise wrong_type(name, "a function", function)
-    if iscoroutinefunction(function):
-        raise InvalidInput(f"{name} is async, and would never be awaited. Use a plain function.")
-    return function
+                conversations.configure_executors(store, executors)
 
 
 def _file_name(path: object) -> str:
@@ -407,10 +239,3 @@ def _file_name(path: object) -> str:
     if not name or "\0" in name:
         raise InvalidInput('path is empty or holds a NUL. Give a file\'s path, or ":memory:".')
     return name
-
-
-def _check_requester(goal_id: str, agent_id: str, goal_instance_id: str | None) -> None:
-    GOAL_ID.check("goal_id", goal_id)
-    ID.check("agent_id", agent_id)
-    if goal_instance_id is not None:
-        GOAL_INSTANCE_ID.check("goal_instance_id", goal_instance_id)

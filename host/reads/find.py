@@ -1,10 +1,12 @@
 """Finding what a caller names, or saying why it is not there."""
 
 from peerturn.machines.errors import NotFound, Pruned
+from peerturn.machines.lifecycle import grants
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.records import Source
 from peerturn.machines.values import keys
 from peerturn.machines.values.fields import DIGEST, ID, KEY
+from peerturn.machines.values.parties import RequesterRef
 from peerturn.persistence.store import Store
 from peerturn.persistence.tables.conversations import ConversationRow
 
@@ -24,13 +26,24 @@ def source(store: Store, parent_request_id: str) -> tuple[int, Source]:
     return found
 
 
-def request(store: Store, request_id: str, requester: int | None = None) -> list[Entry]:
-    """A request's revisions. Given a requester, anyone else's request is not found."""
+def own_open_source(
+    store: Store, parent_request_id: str, requester: RequesterRef
+) -> tuple[int, Source]:
+    found = store.sources.find(ID.check("parent_request_id", parent_request_id))
+    grants.require_own_open(found[1], requester)
+    assert found[0] is not None
+    return found
+
+
+def request(
+    store: Store, request_id: str, requester: int | None = None, session_id: str | None = None
+) -> list[Entry]:
+    """A request's revisions. Given a requester or a conversation, any other's is not found."""
     ID.check("request_id", request_id)
     entries = store.entries.of_request(request_id) if DIGEST.regex.fullmatch(request_id) else []
     if not entries:
         require_unpruned(store, keys.turn_key(request_id))
-    elif requester is None or requester == entries[0].requester:
+    elif requester in (None, entries[0].requester) and session_id in (None, entries[0].session_id):
         return entries
     raise NotFound(f"There is no request {request_id}. Use the id from its receipt.")
 
@@ -47,14 +60,26 @@ def turn(store: Store, key: str, session_id: str | None = None) -> Entry:
     raise NotFound(f"There is no Turn {key}{place}. Check the key.")
 
 
+def work(store: Store, name: str) -> list[Entry]:
+    """The revisions of a request given by its id, or else the one Turn that has this key."""
+    is_digest = DIGEST.regex.fullmatch(KEY.check("id", name))
+    if is_digest and (
+        store.entries.was_used(keys.turn_key(name)) or not store.entries.was_used(name)
+    ):
+        return request(store, name)
+    return [turn(store, name)]
+
+
 def require_unpruned(store: Store, key: str) -> None:
     if store.entries.was_pruned(key):
+        erased = store.entries.was_erased(key)
+        fate = "was erased with its conversation" if erased else "was finished and has been pruned"
         raise Pruned(
-            f"{key.removeprefix(keys.PEER_PREFIX)} was finished and has been pruned. "
+            f"{key.removeprefix(keys.PEER_PREFIX)} {fate}. "
             "It will not run again: use a new id for new work."
         )
 
 
 def held_once(store: Store, key: str) -> Entry:
-    """The entry of a Turn that was claimed, and so can be missing only by having been pruned."""
+    """The entry of a Turn that was claimed, and so can be missing only by having been deleted."""
     return store.entries.by_key(key) or turn(store, key)

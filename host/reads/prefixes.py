@@ -4,7 +4,6 @@ import re
 from typing import Literal
 
 from peerturn.machines.errors import InvalidInput, NotFound
-from peerturn.machines.lifecycle.entry import Lane
 from peerturn.machines.values.fields import OneOf, Pattern
 from peerturn.machines.values.keys import PEER_PREFIX
 from peerturn.persistence.store import Store
@@ -73,7 +72,7 @@ def _turn_key(store: Store, text: str) -> str:
     if slash:
         meant = [entry for entry in entries if str(entry.revision) == revision]
     else:
-        meant = [entry for entry in entries if entry.lane in (Lane.HELD, Lane.QUEUED)]
+        meant = [entry for entry in entries if entry.live]
         meant = meant or entries[-1:]
     if len(meant) > 1:
         choices = " or ".join(f"{prefix}/{entry.revision}" for entry in meant)

@@ -1,15 +1,13 @@
 """The records that callers see, put together from the store. Nothing here writes."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from peerturn.machines import progress
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.lifecycle.turns import shows_reply
-from peerturn.machines.progress import Progress, Queue
 from peerturn.machines.records import (
+    Agenda,
     AgendaItem,
-    Origin,
     Receipt,
     RequestView,
     Result,
@@ -18,12 +16,24 @@ from peerturn.machines.records import (
     Turn,
 )
 from peerturn.machines.values.brief import Brief
+from peerturn.machines.values.data import decode
+from peerturn.machines.values.output import Output
 from peerturn.persistence.store import Store
+from peerturn.reads.queues import Queues
 
 
 def turn(store: Store, entry: Entry) -> Turn:
-    output = store.texts.output(entry)
-    return Turn.of(entry, output.text if output else None)
+    return turn_with(store, entry, store.texts.output(entry))
+
+
+def turn_with(store: Store, entry: Entry, output: Output | None) -> Turn:
+    """For a caller who has the output at hand."""
+    text = output.text if output else None
+    if entry.has_data or entry.has_report:
+        return Turn.of(
+            entry, text, decode(store.texts.data(entry)), decode(store.texts.report(entry))
+        )
+    return Turn.of(entry, text)
 
 
 def receipt(entry: Entry, *, replayed: bool, stopped: Entry | None = None) -> Receipt:
@@ -46,54 +56,28 @@ def result(store: Store, entry: Entry, last: Entry | None = None) -> Result:
     assert entry.published_at is not None
     if last is None:
         last = store.entries.revisions(entry)[-1] if entry.superseded else entry
-    conclusion, brief, parent_request_id, recipient = store.texts.of_result(entry)
+    parent_request_id, recipient = store.texts.route(entry)
     return Result(
         entry.request_id,
         entry.result_key,
         entry.revision,
         entry.current,
         entry.result_state,
-        *conclusion,
+        *store.texts.conclusion(entry),
         entry.recovered,
         str(entry.result_seq),
         recipient,
         parent_request_id,
         last.revision,
         entry.published_at,
-        brief,
+        store.texts.input(entry).brief,
     )
-
-
-class Queues:
-    """Works out requests' progress, loading each conversation's queue once for a whole page."""
-
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._limits = store.settings.limits()
-        self._queues: dict[str, Queue] = {}
-
-    def __getitem__(self, session_id: str) -> Queue:
-        if session_id not in self._queues:
-            entries, holders = self._store.entries, self._store.holders
-            head = entries.head(session_id)
-            self._queues[session_id] = Queue(
-                head,
-                holder_lost=head is not None and head.held and holders.is_gone(head.holder),
-                count_peer_turns=partial(entries.queued_peer_turns, session_id),
-            )
-        return self._queues[session_id]
-
-    def progress(self, entry: Entry) -> Progress:
-        if entry.result_state:
-            return progress.of_result(entry)
-        facts = self._store.grants.facts(entry)
-        return progress.of_request(entry, facts, self[entry.session_id], self._limits)
 
 
 def request(
     store: Store, entries: Sequence[Entry], *, outputs: bool, queues: Queues | None = None
 ) -> RequestView:
-    """A request whole. Raw model output is the owner's to see, so it needs `outputs`."""
+    """A request whole. Only with `outputs` does it quote the model or the executor."""
     queues = Queues(store) if queues is None else queues
     last = entries[-1]
     revisions = tuple(_revision(store, entry, last, outputs=outputs) for entry in entries)
@@ -118,6 +102,11 @@ def request(
         next_step=standing.next_step,
         actions=standing.actions,
         turn_ahead=standing.turn_ahead,
+        blocked_detail=standing.detail if outputs else None,
+        blocked_until=standing.until,
+        answer_state=last.answer_state,
+        expires_at=last.expires_at,
+        dismissed=last.dismissed,
     )
 
 
@@ -146,15 +135,40 @@ def transcript_entry(store: Store, entry: Entry) -> TranscriptEntry:
     reply = decision = None
     if shows_reply(entry) and entry.is_peer:
         decision, _, reply = store.texts.conclusion(entry)
-    elif shows_reply(entry):
-        reply = store.texts.saved_output(entry).text
-    label = "Collaborator" if shown.origin is Origin.PEER else "Owner"
+    elif shows_reply(entry) and (output := store.texts.output(entry)):
+        reply = output.text
     return TranscriptEntry(
-        shown.key, shown.origin, label, shown.message, reply, decision, shown.state, shown.queued_at
+        turn_key=shown.key,
+        origin=shown.origin,
+        label="Collaborator" if entry.is_peer else "Owner",
+        message=shown.message,
+        reply=reply,
+        decision=decision,
+        state=shown.state,
+        at=shown.queued_at,
+        requester=store.requesters.get(entry.requester) if entry.is_peer else None,
+        cause=shown.cause,
+        detail=shown.detail,
+        data=decode(store.texts.data(entry)),
     )
 
 
-def agenda_item(store: Store, entry: Entry, queues: Queues) -> AgendaItem:
+def agenda(store: Store, requester: int, limit: int) -> Agenda:
+    entries = store.entries.results(requester, 0, limit)
+    entries += store.entries.awaited(requester, limit - len(entries))
+    misrouted = [entry for entry in store.entries.misrouted(requester) if entry.outstanding]
+    queues = Queues(store)
+    return Agenda(
+        items=tuple(_agenda_item(store, entry, queues) for entry in entries),
+        omitted_count=max(
+            0, store.requesters.outstanding(requester) - len(misrouted) - len(entries)
+        ),
+        scan_complete=not misrouted,
+        unavailable_count=len({entry.request_id for entry in misrouted}),
+    )
+
+
+def _agenda_item(store: Store, entry: Entry, queues: Queues) -> AgendaItem:
     return AgendaItem(
         request_id=entry.request_id,
         recipient=store.conversations.recipient(entry.address),
@@ -162,7 +176,7 @@ def agenda_item(store: Store, entry: Entry, queues: Queues) -> AgendaItem:
         request_revision=entry.revision,
         corrected=entry.revision > 1,
         stage=progress.stage(entry),
-        step="consume_peer_result" if entry.unconsumed else "await_peer_result",
+        step=progress.agenda_step(entry),
         result_key=entry.result_key if entry.unconsumed else None,
         next_step=queues.progress(entry).next_step,
     )

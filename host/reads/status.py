@@ -6,7 +6,7 @@ from itertools import islice
 from attrs import evolve
 
 from peerturn.machines import progress
-from peerturn.machines import status as overview
+from peerturn.machines import status as rules
 from peerturn.machines.errors import NotFound
 from peerturn.machines.lifecycle.entry import Entry, Lane
 from peerturn.machines.lifecycle.tables import GRANT, GrantState
@@ -20,13 +20,12 @@ from peerturn.machines.status import (
     Status,
     StatusItem,
 )
-from peerturn.machines.values.parties import Unavailable
 from peerturn.persistence.store import Store
 from peerturn.persistence.tables import status as queries
-from peerturn.persistence.tables.conversations import ConversationRow
-from peerturn.reads import find, records
+from peerturn.reads import find, sources
+from peerturn.reads.queues import Queues
 
-_CONVERSATIONS = 5
+_WAITING = 5
 # A page's conversations share these.
 _ITEMS = 20
 _FINISHED_ITEMS = 5
@@ -40,6 +39,7 @@ def status(
     stages: Collection[Stage],
     limit: int | None,
     page: int,
+    conversations: int,
 ) -> Status:
     reader = _Reader(store, requester, stages)
     if session_id is not None:
@@ -47,28 +47,33 @@ def status(
         shown = [reader.conversation(session_id, (page - 1) * limit, limit, most_finished=None)]
         more = False
     else:
-        start = (page - 1) * _CONVERSATIONS
-        session_ids = list(islice(reader.session_ids(), start, start + _CONVERSATIONS + 1))
-        sharing = min(len(session_ids), _CONVERSATIONS) or 1
+        start = (page - 1) * conversations
+        session_ids = list(islice(reader.session_ids(), start, start + conversations + 1))
+        sharing = min(len(session_ids), conversations) or 1
         most_finished = None if limit or reader.work.filtered else _FINISHED_ITEMS // sharing
         shown = [
-            reader.conversation(each, 0, limit or _ITEMS // sharing, most_finished)
-            for each in session_ids[:_CONVERSATIONS]
+            reader.conversation(each, 0, limit or max(1, _ITEMS // sharing), most_finished)
+            for each in session_ids[:conversations]
         ]
         # By name within a page, so that conversations do not swap places as their work moves.
         shown.sort(key=lambda each: (not any(each.counts.values()), each.session_id))
-        more = len(session_ids) > _CONVERSATIONS
+        more = len(session_ids) > conversations
+    shown_to = find.conversation(store, session_id) if session_id else None
+    waiting = sources.newest_waiting(store, _WAITING + 1, shown_to)
     return Status(
         conversations=tuple(shown),
         more_conversations=more,
         total_conversations=reader.work.count_sessions(),
         page=page,
+        waiting=tuple(waiting[:_WAITING]),
+        more_waiting=len(waiting) > _WAITING,
     )
 
 
 def grants(store: Store, session_id: str | None, limit: int, *, lapsed: bool) -> list[Grant]:
     states = [state for state in GrantState if lapsed or state not in GRANT.final]
-    return list(map(store.grants.by_id, queries.grants(store.db, session_id, states, limit)))
+    found, now = queries.grants(store.db, session_id, states, limit), store.clock()
+    return [store.grants.by_id(grant, now) for grant in found]
 
 
 class _Reader:
@@ -76,9 +81,8 @@ class _Reader:
 
     def __init__(self, store: Store, requester: str | None, stages: Collection[Stage]) -> None:
         self._store = store
-        self._queues = records.Queues(store)
-        self._limits = store.settings.limits()
-        like = list(overview.revisions_at(stages)) if stages else None
+        self._queues = Queues(store)
+        like = list(rules.revisions_at(stages)) if stages else None
         self._lanes = {*Lane, None} if like is None else {entry.lane for entry in like}
         self._unfinished = [lane for lane in UNFINISHED if lane in self._lanes]
         self.work = queries.Overview(store.db, _requesters(store, requester), like)
@@ -121,7 +125,7 @@ class _Reader:
             ids += self._finished(session_id, end + 1 - len(ids))
         entries = filter(None, map(store.entries.by_id, ids[start:end]))
         given = grants(store, session_id, _GRANTS + 1, lapsed=False)
-        head = self._queues[session_id].head
+        line = self._queues[session_id]
         return ConversationStatus(
             session_id=session_id,
             title=known.title,
@@ -129,12 +133,14 @@ class _Reader:
             connected=known.connected,
             unavailable=known.unavailable,
             twins=tuple(sorted({*store.conversations.on_thread(known.identity)} - {session_id})),
-            head=head.key if head else None,
+            head=line.head.key if line.head else None,
             counts=counts,
-            items=tuple(self._item(entry, known) for entry in entries),
+            items=tuple(item(store, entry, self._queues) for entry in entries),
             more_items=len(ids) > end,
             grants=tuple(given[:_GRANTS]),
             more_grants=len(given) > _GRANTS,
+            served=line.served,
+            paused_until=line.pause.until if line.paused else None,
         )
 
     def _finished(self, session_id: str, limit: int) -> list[int]:
@@ -144,48 +150,46 @@ class _Reader:
             return self.work.in_lane(Lane.DROPPED, session_id, limit, oldest_first=False)
         return []
 
-    def _item(self, entry: Entry, known: ConversationRow) -> StatusItem:
-        store = self._store
-        if entry.is_peer and not entry.superseded:
-            standing = self._queues.progress(entry)
-        else:
-            queue = self._queues[entry.session_id]
-            twin = known.unavailable is Unavailable.TWIN
-            standing = overview.of_turn(
-                entry, queue, self._limits, connected=known.connected, twin=twin
-            )
-        item = StatusItem(
-            origin=Origin.HUMAN,
-            session_id=entry.session_id,
-            message=entry.message,
-            created_at=entry.queued_at or 0.0,
-            place=self.work.place(entry) if entry.lane is Lane.QUEUED else None,
-            turn_key=entry.key if entry.turn_state else None,
-            turn_state=entry.turn_state,
-            cause=entry.cause,
-            detail=entry.detail,
-            blocked_by=standing.blocked_by,
-            next_step=standing.next_step,
-            actions=standing.actions,
-            turn_ahead=standing.turn_ahead,
-        )
-        if not entry.is_peer:
-            return item
-        conclusion = store.texts.of_result(entry)[0] if entry.result_state else None
-        return evolve(
-            item,
-            origin=Origin.PEER,
-            created_at=store.texts.input(entry).created_at,
-            request_id=entry.request_id,
-            requester=store.requesters.get(entry.requester),
-            parent_request_id=store.sources.parent_request_id(entry.source),
-            revision=entry.revision,
-            stage=progress.stage(entry),
-            result_key=entry.result_key if conclusion else None,
-            result_state=entry.result_state,
-            decision=conclusion.decision if conclusion else None,
-            recovered=entry.recovered,
-        )
+
+def item(store: Store, entry: Entry, queues: Queues) -> StatusItem:
+    standing = queues.progress(entry)
+    of_turn = StatusItem(
+        origin=Origin.HUMAN,
+        session_id=entry.session_id,
+        message=entry.message,
+        created_at=entry.queued_at or 0.0,
+        place=queries.place(store.db, entry) if entry.queued else None,
+        turn_key=entry.key if entry.turn_state else None,
+        turn_state=entry.turn_state,
+        cause=entry.cause,
+        detail=entry.detail,
+        blocked_by=standing.blocked_by,
+        next_step=standing.next_step,
+        actions=standing.actions,
+        turn_ahead=standing.turn_ahead,
+        blocked_detail=standing.detail,
+        blocked_until=standing.until,
+    )
+    if not entry.is_peer:
+        return of_turn
+    conclusion = store.texts.conclusion(entry) if entry.result_state else None
+    return evolve(
+        of_turn,
+        origin=Origin.PEER,
+        created_at=store.texts.input(entry).created_at,
+        request_id=entry.request_id,
+        requester=store.requesters.get(entry.requester),
+        parent_request_id=store.sources.parent_request_id(entry.source),
+        revision=entry.revision,
+        stage=progress.stage(entry),
+        result_key=entry.result_key if conclusion else None,
+        result_state=entry.result_state,
+        decision=conclusion.decision if conclusion else None,
+        recovered=entry.recovered,
+        answer_state=entry.answer_state,
+        expires_at=entry.expires_at,
+        dismissed=entry.dismissed,
+    )
 
 
 def _requesters(store: Store, name: str | None) -> list[int] | None:

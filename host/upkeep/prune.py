@@ -4,9 +4,11 @@ import time
 from collections.abc import Callable, Iterator
 
 from peerturn.machines.lifecycle.entry import Entry
+from peerturn.machines.lifecycle.requests import may_be_pruned
 from peerturn.machines.records import Pruning
 from peerturn.persistence.sqlite.connection import Row
 from peerturn.persistence.store import Store
+from peerturn.writes import serving
 
 _PAGE = 200
 # Long enough for a writer that is polling for the lock to get it.
@@ -33,7 +35,10 @@ def prune(
         if after < end and not dry_run:
             time.sleep(_PAUSE_SECONDS)
     if not dry_run:
+        while _prune_erased(store, before):
+            time.sleep(_PAUSE_SECONDS)
         with store.writing:
+            serving.forget_the_dead(store)
             store.holders.sweep()
     return Pruning(requests, human_turns)
 
@@ -45,19 +50,31 @@ def _finished(store: Store, rows: list[Row], before: float) -> Iterator[list[Ent
         if entry is None or entry.revision > 1:
             continue
         work = store.entries.revisions(entry) if entry.superseded else [entry]
-        if all(each.finished for each in work):
-            last_events = [each.last_event for each in work]
-            if work[-1].abandoned:  # It finished when its source closed and its grant lapsed.
-                last_events.append(store.grants.find(entry.source, entry.address)[2] or 0)
-            if all(
-                at is not None and at < before for at in map(store.journal.time_of, last_events)
-            ):
-                yield work
+        last_events = [each.last_event for each in work]
+        if work[-1].abandoned:  # It finished when its source closed and its grant lapsed.
+            grant = store.grants.find(entry.source, entry.address)
+            last_events.append(grant.last_event if grant else 0)
+        if may_be_pruned(work, map(store.journal.time_of, last_events), before):
+            yield work
+
+
+def _prune_erased(store: Store, before: float) -> bool:
+    """Deletes a page of the events that erasing has left, and says whether there was one."""
+    with store.writing:
+        if erased := store.upkeep.erased_before(before, _PAGE):
+            _note_pruned(store, max(last_event for _, last_event in erased))
+        for subject, last_event in erased:
+            store.upkeep.delete_erased(subject, last_event)
+    return bool(erased)
+
+
+def _note_pruned(store: Store, last_event: int) -> None:
+    store.upkeep.delete_placeholder(store.settings.pruned_through())
+    store.settings.note_pruned(last_event)
 
 
 def _delete(store: Store, finished: list[list[Entry]]) -> None:
     if finished:
-        store.upkeep.delete_placeholder(store.settings.pruned_through())
-        store.settings.note_pruned(max(entry.last_event for work in finished for entry in work))
+        _note_pruned(store, max(entry.last_event for work in finished for entry in work))
     for work in finished:
         store.upkeep.delete(work)

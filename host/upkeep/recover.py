@@ -4,29 +4,36 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from peerturn.machines.lifecycle import turns
+from peerturn.machines.lifecycle import answers
 from peerturn.machines.lifecycle.entry import Entry, Lane
 from peerturn.machines.records import Recovery, Result, Turn
 from peerturn.persistence.store import Store
 from peerturn.reads import find, records
-from peerturn.writes import turns as execution
+from peerturn.writes import serving, turns
 from peerturn.writes.holder import Holder
 
 logger = logging.getLogger("peerturn")
 
 
 def recover(holder: Holder, *, owed: bool = True) -> Recovery:
-    """Without `owed` it stops early unless a holder is lost, since nothing else has changed."""
+    """Without `owed` it looks only for a lost holder or a deadline, which need no commit."""
     holder.settle()
     store = holder.store
     sweep = _Sweep(store)
     # Usually there is nothing to do, and finding that out should not hold up a writer.
     with store.reading:
-        has_work = sweep.lost() or (owed and sweep.publishable())
+        has_work = (
+            sweep.lost()
+            or store.entries.keys_due(store.clock())
+            or serving.lost_reservations(store)
+            or (owed and sweep.publishable())
+        )
     if has_work:
-        with store.writing:
+        with store.writing as now:
+            sweep.expire(now)
             sweep.settle_lost()
             sweep.publish_owed()
+            serving.end_lost_reservations(store, now)
     return Recovery(tuple(sweep.settled), tuple(sweep.published), tuple(sweep.errors.values()))
 
 
@@ -43,14 +50,19 @@ class _Sweep:
         return self._select(Lane.HELD, lambda entry: self._store.holders.is_gone(entry.holder))
 
     def publishable(self) -> list[Entry]:
-        facts = self._store.grants.facts
-        return self._select(Lane.OWED, lambda entry: turns.may_recover(entry, facts(entry)))
+        facts, now = self._store.grants.facts, self._store.clock()
+        return self._select(Lane.OWED, lambda entry: answers.may_recover(entry, facts(entry, now)))
+
+    def expire(self, now: float) -> None:
+        for key in self._store.entries.keys_due(now):
+            with self._isolated(key):
+                self.settled.append(turns.expire(self._store, key))
 
     def settle_lost(self) -> None:
         store = self._store
         for entry in self.lost():
             with self._isolated(entry.key):
-                self.settled.append(execution.settle_lost(store, entry))
+                self.settled.append(turns.settle_lost(store, entry))
                 if (after := find.held_once(store, entry.key)).result_state:
                     self.published.append(records.result(store, after))
 
@@ -59,7 +71,7 @@ class _Sweep:
         for entry in self.publishable():
             with self._isolated(entry.key):
                 with store.writing as now:
-                    turns.recover(entry, store.grants.facts(entry), now)
+                    answers.recover(entry, store.grants.facts(entry, now), now)
                     store.entries.save(entry, now)
                     result = records.result(store, entry)
                 self.published.append(result)
@@ -78,4 +90,4 @@ class _Sweep:
             yield
         except Exception as error:
             logger.debug("Turn %s could not be recovered", key, exc_info=True)
-            self.errors[key] = f"{key}: {execution.describe(error)}"
+            self.errors[key] = f"{key}: {turns.describe(error)}"

@@ -1,6 +1,5 @@
 """`Runtime.verify`. It only reads, on a connection of its own, so it can run beside live work."""
 
-import json
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, nullcontext
@@ -17,8 +16,8 @@ from peerturn.persistence.sqlite.connection import Row
 from peerturn.persistence.store import Store
 from peerturn.persistence.tables.journal import grant_id
 from peerturn.persistence.tables.verify import Inspection
-from peerturn.reads import find as lookups
-from peerturn.writes import parties
+from peerturn.reads import find
+from peerturn.writes import conversations
 
 MOST_PROBLEMS = 1_000
 _PAGE = 200
@@ -38,6 +37,7 @@ def _pages(shared: Store) -> Iterator[list[Problem]]:
     try:
         with _apart_from(shared) as store:
             yield from _whole(store)
+            yield from _walk(store, Inspection(store.db).sources_after, _check_sources)
             yield from _walk(store, Inspection(store.db).grants_after, _check_grants)
             yield from _walk(store, store.upkeep.entries_after, _check_entries)
             yield from _journal(store)
@@ -55,10 +55,10 @@ def _apart_from(shared: Store) -> AbstractContextManager[Store]:
     )
 
 
-def _problems(subject: object, find: Callable[..., Iterable[str]], *args: Any) -> list[Problem]:
+def _problems(subject: object, check: Callable[..., Iterable[str]], *args: Any) -> list[Problem]:
     messages = []
     try:
-        for message in find(*args):
+        for message in check(*args):
             messages.append(message)
     except PeerturnError as error:
         messages.append(str(error))
@@ -71,9 +71,9 @@ def _problems(subject: object, find: Callable[..., Iterable[str]], *args: Any) -
 def _whole(store: Store) -> Iterator[list[Problem]]:
     inspection = Inspection(store.db)
 
-    def page(subject: str, find: Callable[..., Iterable[str]], *args: object) -> list[Problem]:
+    def page(subject: str, check: Callable[..., Iterable[str]], *args: object) -> list[Problem]:
         with store.reading:
-            return _problems(subject, find, *args)
+            return _problems(subject, check, *args)
 
     yield page("store", inspection.schema_problems)
     for table in ("sqlite_schema", "peerturn_migrations"):
@@ -82,10 +82,9 @@ def _whole(store: Store) -> Iterator[list[Problem]]:
         yield page("store", inspection.integrity_problems, table)
         yield page("store", inspection.row_problems, table)
     yield page("store", _of_pruning, store)
+    yield page("store", _of_counts_and_reports, inspection)
     with store.reading:
-        outlived = inspection.sources_open_after_their_goal()
         session_ids = store.conversations.session_ids()
-    yield [Problem("store", f"Source {each} is open, but its Goal has ended.") for each in outlived]
     for session_id in session_ids:
         yield page(session_id, _of_conversation, store, session_id)
 
@@ -95,15 +94,23 @@ def _of_pruning(store: Store) -> Iterator[str]:
         yield "Its journal ends before the last event that was pruned."
 
 
+def _of_counts_and_reports(inspection: Inspection) -> Iterator[str]:
+    for agent_id in inspection.miscounted_agendas():
+        yield f"The length of the agenda of {agent_id} is stored wrongly."
+    inspection.require_intact_reports()
+
+
 def _of_conversation(store: Store, session_id: str) -> Iterator[str]:
-    known = lookups.conversation(store, session_id)
+    known = find.conversation(store, session_id)
+    store.queues.pause(session_id)  # Reading these checks their checksums.
+    store.servers.occupied(session_id)
     if known.identity.sha256 != known.recipient.identity_sha256:
         yield "Its identity does not have the digest that its address names."
     if store.conversations.recipient(known.address) != known.recipient:
         yield "Its address is another conversation's."
     if known.connected and session_id not in store.conversations.on_thread(known.identity):
         yield "It is indexed under another native thread than its own. Connect it again."
-    if known.unavailable is not parties.unavailable(store, known):
+    if known.unavailable is not conversations.unavailable(store, known):
         yield "Whether it can receive is stored wrongly. Connect it again."
 
 
@@ -123,13 +130,26 @@ def _walk(
         after = max(row[0] for row in rows)
 
 
+def _check_sources(store: Store, rows: list[Row]) -> Iterator[Problem]:
+    for _, name, *facts in rows:
+        yield from _problems(name, _of_source, store, name, *facts)
+
+
+def _of_source(store: Store, name: str, last_event: int, goal_live: bool) -> Iterator[str]:
+    state = find.source(store, name)[1].state
+    return audit.of_source(state, store.journal.chains([last_event]), goal_live=goal_live)
+
+
 def _check_grants(store: Store, rows: list[Row]) -> Iterator[Problem]:
     for grant, *facts in rows:
         yield from _problems(grant_id(grant), _of_grant, store, *facts)
 
 
-def _of_grant(store: Store, state: str, last_event: int, source_open: bool) -> Iterator[str]:
-    return audit.of_grant(state, store.journal.chains([last_event]), is_open=bool(source_open))
+def _of_grant(
+    store: Store, state: str, revoked_at: int, last_event: int, source_open: bool
+) -> Iterator[str]:
+    events = store.journal.chains([last_event])
+    return audit.of_grant(state, revoked_at, events, is_open=bool(source_open))
 
 
 def _check_entries(store: Store, rows: list[Row]) -> Iterator[Problem]:
@@ -143,8 +163,8 @@ class _EntryChecks:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._route = cache(Inspection(store.db).route)
-        self._recipient = cache(store.conversations.recipient)
+        self._inspection = Inspection(store.db)
+        self._route = cache(self._inspection.route)
         self._requester = cache(store.requesters.get)
 
     def of_entry(self, entry_id: int) -> Iterator[str]:
@@ -153,43 +173,38 @@ class _EntryChecks:
         if entry is None:
             yield "It cannot be found by its id."
             return
-        yield from audit.against_journal(entry, store.journal.chains([entry.last_event]))
+        events = store.journal.chains([entry.last_event])
+        inherited = bool(entry.answer_state) and self._inspection.has_inherited_answer(entry_id)
+        yield from audit.against_journal(entry, events, answer_inherited=inherited)
         yield from audit.contradictions(entry, is_last=not self._sibling(entry, +1))
         if store.entries.has_unsaved_changes(entry):
-            yield "It is indexed under another lane or agenda than its states call for."
+            yield "It is indexed under another lane, agenda or deadline than its states call for."
         if store.entries.was_pruned(entry.key):
             yield "It is stored, but also recorded as pruned."
         if entry.is_peer:
             yield from self._of_revision(entry)
-        if audit.needs_output(entry):
-            yield from audit.of_output(entry, store.texts.saved_output(entry))
+        yield from self._of_texts(entry)
+
+    def _of_texts(self, entry: Entry) -> Iterator[str]:
+        """Reading a text checks its checksum."""
+        texts = self._store.texts
+        output = texts.saved_output(entry) if audit.needs_output(entry) else texts.output(entry)
+        if output:
+            yield from audit.of_output(entry, output)
+        if entry.has_conclusion:
+            texts.conclusion(entry)
+        texts.data(entry)
+        texts.report(entry)
 
     def _of_revision(self, entry: Entry) -> Iterator[str]:
-        if not entry.route_intact:
-            yield "Its return route is missing or disagrees with the request."
-        if entry.cancelled != bool(self._store.texts.cancellation(entry)):
-            yield "A revision must have a cancellation exactly when it is cancelled."
+        store = self._store
         yield from audit.of_succession(self._sibling(entry, -1), entry)
-
-        parent_request_id, requester, is_open, granted = self._route(entry.source, entry.address)
-        yield from audit.of_source(entry, requester, is_open=is_open)
-        if not granted:
-            yield "The grant that it was sent under is missing."
-        to = self._recipient(entry.address)
-        if to.session_id != entry.session_id:
-            yield "It is in another conversation than its recipient's."
-
-        sent = self._store.texts.input(entry)
-        if entry.digest != keys.revision_digest(
-            entry.request_id, parent_request_id, to, entry.revision, sent.brief, sent.reason
-        ):
-            yield "Its digest does not match its source, recipient, brief and reason."
-        elif entry.message != json.loads(sent.brief)["purpose"]:
-            yield "The message that its owner sees is not its brief's purpose."
-        if entry.revision == 1 and entry.request_id != keys.request_id(
-            self._requester(entry.requester), sent.operation_id
-        ):
-            yield "Its request id does not match its requester and operation id."
+        yield from audit.of_route(entry, has_cancellation=bool(store.texts.cancellation(entry)))
+        requester, is_open, granted = self._route(entry.source, entry.address)
+        yield from audit.under_source(entry, requester, is_open=is_open, granted=granted)
+        sent = store.texts.input(entry)
+        origin = self._requester(entry.requester), *store.texts.route(entry)
+        yield from audit.of_sent(entry, audit.Sent(*origin, *sent[:3]))
 
     def _sibling(self, entry: Entry, step: int) -> Entry | None:
         """The revision after this one, or the one before."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from peerturn.machines.lifecycle import requests
+from peerturn.machines.lifecycle.eligibility import Facts
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.lifecycle.requests import Basis, Control
 from peerturn.machines.records import Cancellation, Receipt
@@ -23,6 +24,7 @@ def request(
     to: Recipient,
     operation_id: str,
     brief: Brief,
+    expires_in: float | None,
     now: float,
 ) -> Receipt:
     sent = Input(operation_id, keys.FIRST_REASON, brief.canonical, now)
@@ -44,8 +46,7 @@ def request(
         source=source,
         address=address,
     )
-    requests.create(entry, store.grants.facts(entry))
-    return _add(store, entry, sent)
+    return _add(store, entry, store.grants.facts(entry, now), sent, expires_in)
 
 
 def revise(
@@ -55,24 +56,21 @@ def revise(
     basis: Basis,
     brief: Brief,
     reason: str,
+    expires_in: float | None,
     now: float,
 ) -> Receipt:
     last = entries[-1]
     if _is_retry(store, entries, operation_id, Control(basis, reason, brief.canonical)):
         return _resume(store, last, now)
 
-    requests.supersede(last, store.grants.facts(last), basis, store.settings.limits(), now)
+    limits = store.settings.limits()
+    facts = requests.supersede(last, store.grants.facts(last, now), basis, limits, now)
     store.entries.save(last, now)
     digest = keys.revision_digest(
-        last.request_id,
-        store.sources.parent_request_id(last.source),
-        store.conversations.recipient(last.address),
-        last.revision + 1,
-        brief.canonical,
-        reason,
+        last.request_id, *store.texts.route(last), last.revision + 1, brief.canonical, reason
     )
     entry = requests.successor(last, brief.purpose, digest)
-    return _add(store, entry, Input(operation_id, reason, brief.canonical, now))
+    return _add(store, entry, facts, Input(operation_id, reason, brief.canonical, now), expires_in)
 
 
 def cancel(
@@ -82,7 +80,7 @@ def cancel(
     if _is_retry(store, entries, operation_id, Control(basis, reason)):
         return records.receipt(last, replayed=True)
 
-    stopped = requests.cancel(entries, basis, now)
+    stopped = requests.cancel(entries, store.grants.facts(last, now), basis, now)
     for entry in reversed(entries):  # The cancellation first, then what follows from it.
         store.entries.save(entry, now)
     store.texts.add_cancellation(last, Cancellation(operation_id, reason, now))
@@ -102,21 +100,28 @@ def _is_retry(store: Store, entries: Sequence[Entry], operation_id: str, control
     return recorded is not None
 
 
-def _add(store: Store, entry: Entry, sent: Input) -> Receipt:
-    _admit(store, entry, sent.created_at)
-    store.entries.add(entry, sent.created_at)
+def _add(
+    store: Store, entry: Entry, facts: Facts, sent: Input, expires_in: float | None
+) -> Receipt:
+    now = sent.created_at
+    requests.create(entry, facts, expires_in, now)
+    _admit(store, entry, facts, now)
+    store.entries.add(entry, now)
     store.texts.add_input(entry, sent)
     return records.receipt(entry, replayed=False)
 
 
 def _resume(store: Store, entry: Entry, now: float) -> Receipt:
-    requests.resume(entry, store.grants.facts(entry), now)
-    if entry.pending:
-        _admit(store, entry, now)
+    facts = store.grants.facts(entry, now)
+    requests.resume(entry, facts, now)
+    _admit(store, entry, facts, now)
     store.entries.save(entry, now)
     return records.receipt(entry, replayed=True)
 
 
-def _admit(store: Store, entry: Entry, now: float) -> None:
-    queued = store.entries.queued_peer_turns(entry.session_id)
-    requests.admit(entry, store.settings.limits(), queued, now)
+def _admit(store: Store, entry: Entry, facts: Facts, now: float) -> None:
+    if entry.pending:
+        queued = store.queues.queued_peer_turns(entry.session_id)
+        requests.admit(entry, facts, store.settings.limits(), queued, now)
+    if session_id := store.requesters.speaks_from(entry.requester):
+        requests.note_asker(entry, store.queues.held_id(session_id))

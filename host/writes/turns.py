@@ -4,18 +4,23 @@ Each function is one level of a transaction. Alone it commits; a worker puts sev
 """
 
 import logging
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from peerturn.machines.errors import Busy, PeerturnError
-from peerturn.machines.lifecycle import turns
+from peerturn.machines.lifecycle import answers, turns
+from peerturn.machines.lifecycle.answers import Verdict
 from peerturn.machines.lifecycle.entry import Entry
-from peerturn.machines.lifecycle.tables import Cause
+from peerturn.machines.lifecycle.states import Cause
 from peerturn.machines.records import Turn
 from peerturn.machines.values.answer import model_input
 from peerturn.machines.values.output import Output
+from peerturn.machines.values.parties import Identity
 from peerturn.persistence.store import Store
 from peerturn.reads import find, records
+from peerturn.reads.queues import Line
+from peerturn.writes import serving
 
 logger = logging.getLogger("peerturn")
 
@@ -24,36 +29,55 @@ _HOLDER_LOST = "The process that ran it ended before it saved any output."
 
 class Started(NamedTuple):
     entry: Entry
-    """Later calls may move it, so only its fixed fields are to be read."""
     turn: Turn
-    identity: str
-    """The identity that it was checked with, encoded."""
+    identity: Identity
+    """The identity that it was checked with."""
     model_input: str
 
 
 def start_next(
-    store: Store, session_id: str, turn_key: str | None = None, *, humans_only: bool = False
+    store: Store,
+    session_id: str,
+    turn_key: str | None = None,
+    *,
+    humans_only: bool = False,
+    observed: bool = False,
 ) -> Started | None:
+    """`observed`: the executor has just named the identity, and so must again for a result."""
     with store.writing as now:
-        return _start_next(store, session_id, turn_key, humans_only, now)
+        known = store.conversations.get(session_id)
+        if known is None:
+            return None
+        line = Line(store, known, now)
+        if line.held and line.holder_lost:
+            settle_lost(store, line.held)
+            line = Line(store, known, now)
+        holder = serving.step_up(store, known)
+        entry = holder and line.next_of(_screened(store, session_id, humans_only, now))
+        if not holder or not entry:
+            return None
+        situation = line.situation(entry)
+        if turn_key not in (None, entry.key):
+            situation = situation._replace(behind=True)
+        if not turns.start(entry, situation, holder, known.address, now, observed=observed):
+            return None
+        store.entries.save(entry, now)
+        if entry.is_peer and (budget := store.grants.budget(entry)):
+            store.grants.spend(budget.grant, entry, now)
+        if not humans_only and store.servers.occupied(session_id):
+            store.servers.set_occupied(session_id, None)
+        turn = records.turn_with(store, entry, None)
+        return Started(entry, turn, known.identity, _model_input(store, entry))
 
 
-def _start_next(
-    store: Store, session_id: str, turn_key: str | None, humans_only: bool, now: float
-) -> Started | None:
-    head = store.entries.head(session_id)
-    if head and head.held and store.holders.is_gone(head.holder):
-        settle_lost(store, head)
-        head = store.entries.head(session_id)
-    identity = store.conversations.connected_identity(session_id)
-    if head is None or head.held or identity is None:
-        return None
-    entry = _first_eligible(store, head, humans_only, now)
-    if entry is None or turn_key not in (None, entry.key):
-        return None
-    turns.start(entry, store.holders.own(), now)
-    store.entries.save(entry, now)
-    return Started(entry, Turn.of(entry), identity, _model_input(store, entry))
+def _screened(store: Store, session_id: str, humans_only: bool, now: float) -> Iterator[Entry]:
+    for entry in store.queues.queued(session_id):
+        if entry.is_peer and not humans_only:
+            turns.screen(entry, store.grants.facts(entry, now), now)
+            if entry.moves:
+                store.entries.save(entry, now)
+        if not (entry.is_peer and humans_only):
+            yield entry
 
 
 def _model_input(store: Store, entry: Entry) -> str:
@@ -63,33 +87,30 @@ def _model_input(store: Store, entry: Entry) -> str:
     return model_input(entry.request_id, entry.revision, entry.digest, sent.reason, sent.brief)
 
 
-def _first_eligible(
-    store: Store, entry: Entry | None, humans_only: bool, now: float
-) -> Entry | None:
-    while entry and entry.is_peer:
-        if not humans_only and turns.screen(entry, store.grants.facts(entry), now):
-            break
-        store.entries.save(entry, now)
-        entry = store.entries.behind(entry)
-    return entry
-
-
 def save_output(store: Store, key: str, text: str, *, may_complete: bool) -> Turn:
     with store.writing as now:
         entry = find.held_once(store, key)
         output = Output.keep(text, store.settings.limits().output_bytes)
-        if may_complete and not entry.is_peer:
-            turns.complete(entry, output, now)
-        else:
-            turns.save_output(entry, now)
+        turns.save_output(entry, output, now, may_complete=may_complete)
         if not store.texts.add_output(entry, output):
             turns.resave(store.texts.saved_output(entry), output)
-        store.entries.save(entry, now)
-        return Turn.of(entry, output.text)
+        elif turns.may_be_read_back(entry):
+            _keep_answer(store, entry, output, now, unobserved=bool(entry.observed))
+            answers.recover(entry, store.grants.facts(entry, now), now)
+        _save_after_run(store, entry, None, now)
+        return records.turn_with(store, entry, output)
 
 
-def publish(store: Store, key: str) -> Turn:
-    """Judges saved output. If the result cannot be written the Turn fails, and this raises."""
+def add_late_output(store: Store, key: str, text: str) -> Turn:
+    """Saves what an executor read back of a Turn whose holder was lost."""
+    return save_output(store, key, text, may_complete=False)
+
+
+def publish(store: Store, key: str, *, observed: bool = False) -> Turn:
+    """Judges saved output. If the result cannot be written the Turn fails, and this raises.
+
+    `observed`: an identity has been observed, and recorded, since the output was saved.
+    """
     judged = False
     try:
         with store.writing as now:
@@ -100,38 +121,117 @@ def publish(store: Store, key: str) -> Turn:
                 return records.turn(store, entry)
             judged = True
             output = store.texts.saved_output(entry)
-            turns.publish(entry, store.grants.facts(entry), output, now)
+            verdict = answers.judge(entry, output)
+            turns.publish(entry, store.grants.facts(entry, now), verdict, now, observed=observed)
+            _add_conclusion(store, entry, verdict, output)
             store.entries.save(entry, now)
-            return Turn.of(entry, output.text)
+            return records.turn_with(store, entry, output)
     except Exception as error:
         if judged and not isinstance(error, Busy):
             with suppress(PeerturnError):  # Then it stays saved, and a later try publishes it.
-                fail(store, key, Cause.RESULT_WRITE_FAILED, describe(error))
+                _fail_to_write(store, key, describe(error), observed=observed)
         raise
 
 
-def fail(store: Store, key: str, cause: Cause, detail: str) -> Turn:
+def _fail_to_write(store: Store, key: str, detail: str, *, observed: bool) -> None:
     with store.writing as now:
         entry = find.held_once(store, key)
-        output = store.texts.output(entry)
-        turns.fail(entry, cause, detail, output, now)
-        store.entries.save(entry, now)
-        return Turn.of(entry, output.text if output else None)
-
-
-def interrupt(store: Store, key: str, reason: str) -> None:
-    with store.writing as now:
-        entry = find.held_once(store, key)
-        turns.interrupt(entry, reason, now)
+        turns.fail(entry, Cause.RESULT_WRITE_FAILED, detail, now)
+        unobserved = bool(entry.observed) and not observed
+        _keep_answer(store, entry, store.texts.intact_output(entry), now, unobserved=unobserved)
         store.entries.save(entry, now)
 
 
-def settle(store: Store, key: str, cause: Cause, detail: str) -> Turn:
+def fail(
+    store: Store,
+    key: str,
+    cause: Cause,
+    detail: str,
+    *,
+    retry_after: float | None = None,
+    unverified: bool = False,
+    partial_reply: str | None = None,
+) -> Turn:
+    """`unverified`: it fails because the conversation could not be observed."""
+    with store.writing as now:
+        entry = find.held_once(store, key)
+        if partial_reply and entry.held and not entry.is_peer:
+            limit = store.settings.limits().output_bytes
+            store.texts.add_output(entry, Output.keep(partial_reply, limit))
+        output = store.texts.intact_output(entry)
+        had_output = turns.awaits_publication(entry)
+        turns.fail(entry, cause, detail, now)
+        if had_output:
+            _keep_answer(store, entry, output, now, unobserved=unverified or bool(entry.observed))
+        _save_after_run(store, entry, retry_after, now)
+        return records.turn_with(store, entry, output)
+
+
+def _keep_answer(
+    store: Store, entry: Entry, output: Output | None, now: float, *, unobserved: bool
+) -> None:
+    if output is not None and entry.answer_state is None:
+        verdict = answers.judge(entry, output)
+        answers.keep(entry, store.grants.facts(entry, now), verdict, unobserved=unobserved)
+        _add_conclusion(store, entry, verdict, output)
+
+
+def _add_conclusion(store: Store, entry: Entry, verdict: Verdict, output: Output) -> None:
+    if verdict.conclusion and entry.has_conclusion:
+        store.texts.add_conclusion(entry, verdict.conclusion, output)
+
+
+def _save_after_run(store: Store, entry: Entry, retry_after: float | None, now: float) -> None:
+    store.queues.change_pause(entry.session_id, lambda pause: pause.after(entry, retry_after, now))
+    store.entries.save(entry, now)
+
+
+def interrupt(store: Store, key: str, cause: Cause, reason: str) -> None:
+    with store.writing as now:
+        entry = find.held_once(store, key)
+        turns.interrupt(entry, cause, reason, now)
+        store.entries.save(entry, now)
+
+
+def expire(store: Store, key: str) -> Turn:
+    with store.writing as now:
+        entry = find.held_once(store, key)
+        turns.expire(entry, now)
+        store.entries.save(entry, now)
+        return records.turn(store, entry)
+
+
+def verify(store: Store, keys: Sequence[str], *, identified: bool) -> None:
+    """Publishes the answers of these Turns, whose conversation has been observed since."""
+    with store.writing as now:
+        for entry in filter(None, map(store.entries.by_key, keys)):
+            facts = store.grants.facts(entry, now)
+            answers.verify(entry, facts, identified=identified)
+            answers.recover(entry, facts, now)
+            store.entries.save(entry, now)
+
+
+def report(store: Store, key: str, encoded: str) -> None:
+    with store.writing as now:
+        entry = find.held_once(store, key)
+        entry.has_report = True
+        store.texts.set_report(entry, encoded)
+        store.entries.save(entry, now)
+
+
+def wait_for_owner(store: Store, key: str, reason: str | None) -> None:
+    with store.writing as now:
+        if entry := store.entries.by_key(key):
+            turns.wait_for_owner(entry, reason)
+            store.entries.save(entry, now)
+
+
+def settle(store: Store, key: str, cause: Cause, detail: str, *, observed: bool = False) -> Turn:
     """Ends a Turn that nobody will run further. Saved output is published, not wasted."""
     with store.writing:
         if turns.awaits_publication(find.held_once(store, key)):
             try:
-                return publish(store, key)
+                return publish(store, key, observed=observed)
             except Exception:
                 logger.exception("The result of Turn %s could not be written", key)
         return fail(store, key, cause, detail)
@@ -140,6 +240,14 @@ def settle(store: Store, key: str, cause: Cause, detail: str) -> Turn:
 def settle_lost(store: Store, entry: Entry) -> Turn:
     store.holders.tidy(entry.holder)
     return settle(store, entry.key, Cause.HOLDER_LOST, _HOLDER_LOST)
+
+
+def settle_if_lost(store: Store, session_id: str) -> None:
+    """Settles the Turn that is held on a conversation's thread, if its holder is gone."""
+    with store.writing as now:
+        known = store.conversations.get(session_id)
+        if known and (line := Line(store, known, now)).holder_lost and line.held:
+            settle_lost(store, line.held)
 
 
 def describe(error: BaseException) -> str:

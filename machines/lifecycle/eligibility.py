@@ -1,15 +1,15 @@
 """The one check that a revision must pass to be stored, started and published."""
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from peerturn.machines import errors
-from peerturn.machines.lifecycle.tables import Cause, GrantState
+from peerturn.machines.lifecycle.states import Cause, GrantState, TurnTrigger
 from peerturn.machines.values.parties import Unavailable
 
 
-@frozen(kw_only=True, slots=False)
+@frozen(kw_only=True, slots=False, cache_hash=True)
 class Facts:
-    """What is true of one revision now. No field has a default, so none can be forgotten."""
+    """What is true of one revision now. Only what a host may do without has a default."""
 
     cancelled: bool
     current: bool
@@ -21,6 +21,9 @@ class Facts:
     unavailable: Unavailable | None
     grant: GrantState | None
     """The grant for this source and this exact address."""
+    revoked_since: bool = False
+    """That grant has been revoked since the revision was stored, whatever it is now."""
+    expired: bool = False
 
 
 @frozen
@@ -29,7 +32,7 @@ class Refusal:
 
     error: type[errors.PeerturnError]
     message: str
-    trigger: str = "fail"
+    trigger: TurnTrigger = "fail"
     cause: Cause | None = None
     passes: bool = False
     """The obstacle is of a kind that goes away, so a queued Turn waits instead of failing."""
@@ -47,6 +50,14 @@ STALE = Refusal(
     errors.StaleRevision,
     "That is not the request's current revision and digest. Inspect it, and use those.",
     "supersede",
+)
+EXPIRED = Refusal(
+    errors.Expired,
+    "The revision's deadline has passed. Revise the request to ask again.",
+    cause=Cause.EXPIRED,
+)
+SOURCE_CLOSED = Refusal(
+    errors.SourceUnavailable, "The source is closed, which is final. Open a new one."
 )
 SOURCE_UNAVAILABLE = Refusal(
     errors.SourceUnavailable,
@@ -80,6 +91,12 @@ NOT_GRANTED = Refusal(
     "This source has no grant for this recipient. Ask the conversation's owner to allow it.",
     cause=Cause.GRANT_REVOKED,
 )
+REVOKED_SINCE = Refusal(
+    errors.GrantRequired,
+    "The owner revoked the grant that this revision was sent under. "
+    "Revise the request to ask again.",
+    cause=Cause.GRANT_REVOKED,
+)
 
 
 def check(facts: Facts) -> Refusal | None:
@@ -88,6 +105,8 @@ def check(facts: Facts) -> Refusal | None:
         return CANCELLED
     if not facts.current:
         return STALE
+    if facts.expired:
+        return EXPIRED
     if not facts.source_open:
         return SOURCE_UNAVAILABLE
     if not facts.route_intact:
@@ -98,7 +117,12 @@ def check(facts: Facts) -> Refusal | None:
         return CANNOT_RECEIVE[facts.unavailable]
     if facts.grant != GrantState.ALLOWED:
         return NOT_GRANTED
-    return None
+    return REVOKED_SINCE if facts.revoked_since else None
+
+
+def of_successor(facts: Facts) -> Facts:
+    """The facts that a correction would have: it has its own deadline, and the grant as it is."""
+    return evolve(facts, revoked_since=False, expired=False)
 
 
 def require(facts: Facts) -> None:

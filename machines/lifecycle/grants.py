@@ -4,10 +4,16 @@ from collections.abc import Iterable, Mapping
 
 from peerturn.machines.errors import OperationConflict, SourceUnavailable
 from peerturn.machines.lifecycle import eligibility
+from peerturn.machines.lifecycle.entry import ORDINARY
+from peerturn.machines.lifecycle.guards import Situation
 from peerturn.machines.lifecycle.machine import Move
-from peerturn.machines.lifecycle.tables import GRANT, GrantState
+from peerturn.machines.lifecycle.states import GrantState, GrantTrigger, SourceTrigger
+from peerturn.machines.lifecycle.tables import GRANT, SOURCE
 from peerturn.machines.records import Candidate, Discovery, Grant, Source
-from peerturn.machines.values.parties import RequesterRef, Unavailable
+from peerturn.machines.values.parties import RequesterRef, Unavailable, goes_by
+
+OFFERED_TURNS_PER_HOUR = 30
+"""The budget that an owner is offered, unless they name another."""
 
 
 def join_lifetime(goal_id: str, live: str | None, wanted: str | None, *, known: bool) -> None:
@@ -20,19 +26,29 @@ def join_lifetime(goal_id: str, live: str | None, wanted: str | None, *, known: 
 
 
 def open_source(
-    existing: Source | None, requester: RequesterRef, purpose: str, *, goal_live: bool
-) -> None:
-    if existing and (existing.requester, existing.purpose) != (requester, purpose):
+    existing: Source | None,
+    requester: RequesterRef,
+    purpose: str,
+    operator: str | None,
+    *,
+    goal_live: bool,
+) -> Move | None:
+    if existing and (existing.requester, existing.purpose, existing.operator) != (
+        requester,
+        purpose,
+        operator,
+    ):
         raise OperationConflict(
-            f"The source id {existing.parent_request_id} is already used with another requester "
-            "or purpose. Use a new id."
+            f"The source id {existing.parent_request_id} is already used with another requester, "
+            "purpose or operator. Use a new id."
         )
     if not goal_live:
         raise SourceUnavailable(
             f"This lifetime of Goal {requester.goal_id} has ended. Register again to start another."
         )
-    if existing:
-        _require_open(existing)
+    if existing and not existing.open:
+        raise eligibility.SOURCE_CLOSED.exception()
+    return None if existing else SOURCE.create(ORDINARY)[1]
 
 
 def require_own(source: Source, requester: RequesterRef) -> None:
@@ -45,20 +61,55 @@ def require_own_open(source: Source | None, requester: RequesterRef) -> None:
         raise eligibility.SOURCE_UNAVAILABLE.exception()
 
 
-def allow(state: GrantState | None, source: Source, unavailable: Unavailable | None) -> Move | None:
-    _require_open(source)
-    if unavailable:
-        raise eligibility.CANNOT_RECEIVE[unavailable].exception()
-    if state is None:
-        return GRANT.creation
-    return None if state is GrantState.ALLOWED else _move(state, "allow")
+def ask(source: Source, given: Iterable[GrantState]) -> Move | None:
+    """An owner who has revoked a source is not asked by it again."""
+    return None if GrantState.REVOKED in given else _move_source(source, "ask")
 
 
-def revoke(grants: Mapping[int, Grant]) -> dict[int, Move]:
+def answer(source: Source) -> Move | None:
+    return _move_source(source, "answer")
+
+
+def answer_by_allowing(source: Source, session_id: str, title: str) -> Move | None:
+    """It goes on waiting if it has named another conversation."""
+    return answer(source) if not source.to or goes_by(source.to, session_id, title) else None
+
+
+def close(source: Source) -> Move | None:
+    return _move_source(source, "close")
+
+
+def is_meant_for(source: Source, session_id: str, title: str) -> bool:
+    """Whether a waiting source could mean this conversation."""
+    return goes_by(source.to, session_id, title) if source.to else source.session_id != session_id
+
+
+def allow(
+    state: GrantState | None, source: Source, unavailable: Unavailable | None, operator: str
+) -> Move | None:
+    """The move that leaves a grant allowed. One that already is, or has lapsed, is checked too."""
+    situation = _granting(source, unavailable, operator)
+    if state is GrantState.REVOKED:
+        return GRANT.move(state, "allow", situation)[1]
+    creation = GRANT.create(situation)[1]
+    return None if state else creation
+
+
+def may_allow(source: Source, unavailable: Unavailable | None, operator: str) -> bool:
+    return GRANT.permits_creation(_granting(source, unavailable, operator))
+
+
+def is_answered(source: Source, found: Discovery) -> bool:
+    """Whether a source has what it was waiting for, or has been told no."""
+    names = ((each.recipient.session_id, each.title) for each in found.recipients)
+    return not source.waiting or any(not source.to or goes_by(source.to, *each) for each in names)
+
+
+def revoke(grants: Mapping[int, GrantState]) -> dict[int, Move]:
     return _move_all(grants, "revoke")
 
 
-def lapse(grants: Mapping[int, Grant]) -> dict[int, Move]:
+def lapse(grants: Mapping[int, GrantState]) -> dict[int, Move]:
     return _move_all(grants, "lapse")
 
 
@@ -77,21 +128,24 @@ def discover(grants: Iterable[tuple[Grant, str, Unavailable | None]]) -> Discove
     return Discovery(tuple(recipients), len(reasons), tuple(dict.fromkeys(reasons)))
 
 
-def _move_all(grants: Mapping[int, Grant], trigger: str) -> dict[int, Move]:
+def _granting(source: Source, unavailable: Unavailable | None, operator: str) -> Situation:
+    return Situation(
+        source_closed=not source.open,
+        other_operator=source.operator not in (None, operator),
+        unavailable=unavailable,
+    )
+
+
+def _move_all(grants: Mapping[int, GrantState], trigger: GrantTrigger) -> dict[int, Move]:
     """Moves the grants that can make the move. For the others its work is already done."""
     return {
-        row_id: _move(grant.state, trigger)
-        for row_id, grant in grants.items()
-        if trigger in GRANT.legal(grant.state)
+        grant: GRANT.move(state, trigger, ORDINARY)[1]
+        for grant, state in grants.items()
+        if GRANT.permits(state, trigger, ORDINARY)
     }
 
 
-def _move(state: GrantState, trigger: str) -> Move:
-    return GRANT.move(state, trigger)[1]
-
-
-def _require_open(source: Source) -> None:
-    if not source.open:
-        raise SourceUnavailable(
-            f"The source {source.parent_request_id} is closed, which is final. Open a new one."
-        )
+def _move_source(source: Source, trigger: SourceTrigger) -> Move | None:
+    if SOURCE.permits(source.state, trigger, ORDINARY):
+        return SOURCE.move(source.state, trigger, ORDINARY)[1]
+    return None

@@ -4,60 +4,69 @@ Each rule takes an entry and what is known, and makes the moves that follow. A r
 that has ended makes none: nothing late overwrites a final state.
 """
 
-from peerturn.machines.errors import IllegalTransition, InvalidInput, OperationConflict
+from peerturn.machines.errors import OperationConflict
+from peerturn.machines.lifecycle import answers, eligibility
+from peerturn.machines.lifecycle.answers import Verdict
 from peerturn.machines.lifecycle.eligibility import Facts, Refusal, check
 from peerturn.machines.lifecycle.entry import Entry
-from peerturn.machines.lifecycle.tables import TURN, Cause, TurnState
-from peerturn.machines.values.answer import Answer
+from peerturn.machines.lifecycle.guards import Situation
+from peerturn.machines.lifecycle.states import Cause, TurnState
+from peerturn.machines.lifecycle.tables import TURN
+from peerturn.machines.values import data
 from peerturn.machines.values.output import Output
 
-_HUMAN_TRIGGERS = ("complete", "interrupt", "fail")
 _DETAIL_BYTES = 4_000
+_HUMAN, _PEER = Situation(human=True), Situation()
+_UNOBSERVED = "The conversation's identity was not checked after the output was saved."
 
 
-def submit(session_id: str, key: str, text: str, now: float) -> Entry:
-    entry = Entry(key=key, session_id=session_id, message=text)
+def submit(session_id: str, key: str, text: str, now: float, *, has_data: bool) -> Entry:
+    entry = Entry(key=key, session_id=session_id, message=text, has_data=has_data)
     entry.create_turn(now)
     return entry
 
 
-def resubmit(entry: Entry, session_id: str, text: str) -> None:
-    if (entry.session_id, entry.message) != (session_id, text):
+def resubmit(
+    entry: Entry, stored: str | None, session_id: str, text: str, sent: str | None
+) -> None:
+    """`stored` and `sent` are the data of the first call and of this one."""
+    if (entry.session_id, entry.message) != (session_id, text) or not data.is_same(stored, sent):
         raise OperationConflict(f"The key {entry.key} was used for other input. Use a new key.")
 
 
-def screen(entry: Entry, facts: Facts, now: float) -> bool:
-    """Whether a queued peer Turn may start. If not it ends, or waits for an obstacle to pass."""
-    refusal = check(facts)
-    if refusal and not refusal.passes:
-        _refuse(entry, refusal, now)
-    return refusal is None
+def screen(entry: Entry, facts: Facts, now: float) -> None:
+    """Ends a queued peer Turn that can never start."""
+    if (refusal := check(facts)) and not refusal.passes:
+        _refuse(entry, facts, refusal, now)
 
 
-def start(entry: Entry, holder: str, now: float) -> None:
-    entry.move_turn("start", now)
-    entry.holder, entry.started_at = holder, now
+def start(
+    entry: Entry, situation: Situation, holder: str, address: int, now: float, *, observed: bool
+) -> bool:
+    if started := entry.try_turn("start", situation, now):
+        entry.holder, entry.started_at = holder, now
+        entry.ran_on, entry.observed = address, observed and entry.is_peer
+    return started
 
 
-def should_stop(entry: Entry) -> bool:
-    return entry.turn_state is TurnState.INTERRUPTING or not entry.held
+def should_stop(entry: Entry, now: float) -> bool:
+    return entry.turn_state is TurnState.INTERRUPTING or not entry.held or entry.is_overdue(now)
 
 
-def save_output(entry: Entry, now: float) -> None:
-    """A peer Turn's model has answered. If it was being stopped, the text is only evidence."""
-    if not entry.is_peer:
-        raise IllegalTransition("human turn", str(entry.turn_state), "save_output", _HUMAN_TRIGGERS)
+def wait_for_owner(entry: Entry, reason: str | None) -> None:
     if entry.turn_state is TurnState.RUNNING:
-        entry.move_turn("save_output", now)
-    else:
-        _confirm_stop(entry, now)
+        entry.waiting_for = reason and shorten(reason)
 
 
-def complete(entry: Entry, output: Output, now: float) -> None:
-    """A human Turn's model has answered."""
+def save_output(entry: Entry, output: Output, now: float, *, may_complete: bool) -> None:
+    """The model has answered. If the owner or the requester was stopping it, that is too late."""
     if entry.turn_state is TurnState.RUNNING:
-        entry.move_turn("complete", now, detail=output.cut)
-    else:
+        situation = _PEER if entry.is_peer else _HUMAN
+        if not (may_complete and entry.try_turn("complete", situation, now, output.cut)):
+            entry.move_turn("save_output", situation, now)
+    elif entry.turn_state is TurnState.INTERRUPTING:
+        valid = answers.judge(entry, output).conclusion is not None
+        entry.try_turn("salvage", Situation(answer_valid=valid, cause=entry.cause), now)
         _confirm_stop(entry, now)
 
 
@@ -66,20 +75,29 @@ def resave(saved: Output, offered: Output) -> None:
         raise OperationConflict("Other output is already saved for this Turn, and it is kept.")
 
 
+def may_be_read_back(entry: Entry) -> bool:
+    """Its holder died, and the agent may have gone on to answer all the same."""
+    return entry.cause is Cause.HOLDER_LOST and entry.unanswered and entry.answer_state is None
+
+
 def awaits_publication(entry: Entry) -> bool:
     return entry.turn_state is TurnState.SAVED_OUTPUT
 
 
-def publish(entry: Entry, facts: Facts, output: Output, now: float) -> None:
-    """Judges saved output. Eligibility comes first, so its failure names the outcome."""
-    if refusal := check(facts):
-        _refuse(entry, refusal, now)
-        entry.recoverable = refusal.cause is not None and not fault(entry, output)
-    elif problem := fault(entry, output):
-        entry.move_turn("fail", now, Cause.INVALID_ANSWER, problem)
-    else:
-        entry.move_turn("publish", now)
+def publish(entry: Entry, facts: Facts, verdict: Verdict, now: float, *, observed: bool) -> None:
+    """Publishes saved output, or ends the Turn with the first reason why it cannot be."""
+    unobserved = bool(entry.observed) and not observed
+    situation = Situation(facts, answer_valid=not verdict.fault, unobserved=unobserved)
+    if entry.try_turn("publish", situation, now):
         entry.create_result(now)
+        return
+    if refusal := check(facts):
+        _refuse(entry, facts, refusal, now)
+    elif verdict.fault:
+        _end(entry, Cause.INVALID_ANSWER, verdict.fault, now)
+    else:
+        _end(entry, Cause.UNVERIFIED, _UNOBSERVED, now)
+    answers.keep(entry, facts, verdict, unobserved=unobserved)
 
 
 def publish_nothing(entry: Entry, now: float) -> None:
@@ -89,76 +107,82 @@ def publish_nothing(entry: Entry, now: float) -> None:
     _confirm_stop(entry, now)
 
 
-def fail(entry: Entry, cause: Cause, detail: str, output: Output | None, now: float) -> None:
-    """The holder gave up or is gone. Valid output that it had saved is owed as a result."""
+def fail(entry: Entry, cause: Cause, detail: str, now: float) -> None:
+    """The holder gave up or is gone."""
     if entry.turn_state is TurnState.INTERRUPTING:
         _confirm_stop(entry, now)
     elif entry.held:
-        entry.move_turn("fail", now, cause, Output.keep(detail, _DETAIL_BYTES).text)
-        entry.recoverable = output is not None and not fault(entry, output)
+        _end(entry, cause, shorten(detail), now)
 
 
-def may_recover(entry: Entry, facts: Facts) -> bool:
-    return entry.owed and check(facts) is None
-
-
-def recover(entry: Entry, facts: Facts, now: float) -> None:
-    """Publishes an owed result if it is eligible. The Turn stays failed."""
-    if may_recover(entry, facts):
-        entry.create_result(now)
+def shorten(detail: str) -> str:
+    """An executor's own words, as they are kept."""
+    return Output.keep(detail, _DETAIL_BYTES).text
 
 
 def shows_reply(entry: Entry) -> bool:
-    """Whether a transcript shows the model's answer. Unpublished output it never does."""
-    return entry.result_state is not None or entry.turn_state is TurnState.COMPLETED
+    """Whether a transcript shows the model's answer. A peer's, it shows only once published."""
+    return entry.result_state is not None if entry.is_peer else not entry.live
 
 
 def stop(entry: Entry, *, force: bool, now: float) -> None:
     """The owner stops a Turn: their own is cancelled, and a peer's fails for good."""
-    cause = Cause.STOPPED if entry.is_peer else None
-    _halt(entry, cause, "The owner stopped it.", now)
-    if entry.owed:  # It has failed already, and now its output is never to be recovered.
-        entry.recoverable = False
+    _halt(entry, Cause.STOPPED if entry.is_peer else None, "The owner stopped it.", now)
+    answers.give_up(entry)
     if force:
         _confirm_stop(entry, now)
 
 
 def cancel(entry: Entry, now: float) -> None:
-    """The Turn's request is cancelled. That outranks any stop already under way."""
-    if entry.turn_state is TurnState.INTERRUPTING:
-        entry.cause = entry.detail = None
+    """The Turn's request is cancelled."""
     _halt(entry, None, None, now)
 
 
-def interrupt(entry: Entry, reason: str, now: float) -> None:
+def revoke(entry: Entry, facts: Facts, now: float) -> None:
+    """Its grant is revoked. A held Turn runs on, and fails at publication."""
+    if entry.queued:
+        _refuse(entry, facts, eligibility.NOT_GRANTED, now)
+    answers.withhold(entry, facts)
+
+
+def orphan(entry: Entry, now: float) -> None:
+    """The window that a person typed into is gone. What they left queued must not run later."""
+    if entry.queued and not entry.is_peer:
+        _end(entry, Cause.HOLDER_LOST, "The process that it was typed into ended first.", now)
+
+
+def expire(entry: Entry, now: float) -> None:
+    if entry.is_due(now):
+        _halt(entry, Cause.EXPIRED, eligibility.EXPIRED.message, now)
+        answers.give_up(entry)
+
+
+def interrupt(entry: Entry, cause: Cause, reason: str, now: float) -> None:
     """The holder itself wants the model to stop. Output that is already saved goes ahead."""
-    if entry.turn_state is TurnState.RUNNING:
-        _halt(entry, Cause.EXECUTOR_ERROR, reason, now)
+    entry.try_turn("interrupt", Situation(cause=cause), now, reason)
 
 
 def _halt(entry: Entry, cause: Cause | None, detail: str | None, now: float) -> None:
     if entry.turn_state is TurnState.RUNNING:
         # It stays held until the holder confirms, so that no second Turn joins it on the thread.
-        entry.move_turn("interrupt", now, cause, detail)
-    elif entry.turn_state in (TurnState.QUEUED, TurnState.SAVED_OUTPUT):
-        entry.move_turn("fail" if cause else "cancel", now, cause, detail)
+        entry.move_turn("interrupt", Situation(cause=cause), now, detail)
+    elif entry.turn_state is TurnState.INTERRUPTING:
+        if entry.cause is not None:  # Only a cancellation, which has none, stands against another.
+            entry.cause, entry.detail = cause, detail
+    elif entry.live:
+        _end(entry, cause, detail, now)
 
 
 def _confirm_stop(entry: Entry, now: float) -> None:
     if entry.turn_state is TurnState.INTERRUPTING:
-        entry.move_turn("fail" if entry.cause else "cancel", now, entry.cause, entry.detail)
+        _end(entry, entry.cause, entry.detail, now)
 
 
-def _refuse(entry: Entry, refusal: Refusal, now: float) -> None:
-    entry.move_turn(refusal.trigger, now, refusal.cause, refusal.message if refusal.cause else None)
+def _end(entry: Entry, cause: Cause | None, detail: str | None, now: float) -> None:
+    if not entry.try_turn("cancel", Situation(cause=cause), now, detail):
+        entry.move_turn("fail", Situation(cause=cause), now, detail)
 
 
-def fault(entry: Entry, output: Output) -> str | None:
-    """Why the output is not a valid answer to this revision."""
-    if cut := output.cut:
-        return cut
-    try:
-        Answer.parse(output.text, revision=entry.revision, digest=entry.digest)
-    except InvalidInput as error:
-        return str(error)
-    return None
+def _refuse(entry: Entry, facts: Facts, refusal: Refusal, now: float) -> None:
+    detail = refusal.message if refusal.cause else None
+    entry.move_turn(refusal.trigger, Situation(facts, cause=refusal.cause), now, detail)

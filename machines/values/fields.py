@@ -214,8 +214,8 @@ ID = Pattern(
     "1 to 160 letters, digits, '.', '_' or '-', starting with a letter or digit",
 )
 KEY = Pattern(
-    "[A-Za-z0-9][A-Za-z0-9._:-]{0,159}",
-    "1 to 160 letters, digits, '.', '_', ':' or '-', starting with a letter or digit",
+    "[A-Za-z0-9_-][A-Za-z0-9._:-]{0,159}",
+    "1 to 160 letters, digits, '.', '_', ':' or '-', not starting with '.' or ':'",
 )
 DIGEST = Pattern("[0-9a-f]{64}", "64 lowercase hex digits")
 GOAL_ID = Pattern("[A-Za-z0-9._:-]{1,200}", "1 to 200 letters, digits, '.', '_', ':' or '-'")
@@ -224,6 +224,8 @@ CURSOR = Pattern("[0-9]{1,18}", "the cursor of a result that was read")
 SENTENCES = Text(2_000)
 TITLE = Text(500, may_be_empty=True)
 HUMAN_INPUT = Text(1_000_000, code_points=True, trim=False)
+TEXT_BESIDE_DATA = Text(1_000_000, code_points=True, trim=False, may_be_empty=True)
+TURNS_PER_HOUR = Omissible(Whole(1, 10_000))
 REVISION_NUMBER = Whole(1)
 PAGE_SIZE = Whole(1)
 SEQ = Whole(0)

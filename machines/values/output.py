@@ -14,10 +14,17 @@ class Conclusion(NamedTuple):
 
     @classmethod
     def of_published(cls, output: str) -> "Conclusion":
-        """Reads an answer that was valid when it was published, and is not judged again."""
+        """Reads a conclusion as it is stored: plain JSON, which is not judged again."""
         answer = json.loads(output)
         reason, text = answer["reason"].strip(WHITESPACE), answer["text"].strip(WHITESPACE)
         return cls(Decision(answer["decision"]), reason, text)
+
+    def is_plain_in(self, output: str) -> bool:
+        """Whether `of_published` finds it there, so that it need not be stored a second time."""
+        try:
+            return self.of_published(output) == self
+        except (LookupError, ValueError, TypeError, AttributeError, RecursionError):
+            return False
 
 
 class Output(NamedTuple):

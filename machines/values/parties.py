@@ -118,6 +118,11 @@ def unavailable(
     return Unavailable.TWIN if twin else None
 
 
+def goes_by(name: str, session_id: str, title: str) -> bool:
+    """Whether a conversation answers to a name: its id or its title, in any case."""
+    return name.strip().casefold() in (session_id.casefold(), title.casefold())
+
+
 def require_identity(identity: object) -> Identity:
     if not isinstance(identity, Identity):
         raise wrong_type("identity", "an Identity", identity)

@@ -5,190 +5,88 @@ its Turn and its result share one narrow row, long texts stand apart from it, an
 change with its state hold only unfinished work.
 """
 
+import logging
 import secrets
 import sqlite3
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from peerturn.machines.errors import StoreError
+from peerturn.persistence.checksums import checksum
 from peerturn.persistence.sqlite.connection import MEMORY, Connection
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
 
-_VERSION_1 = """
-CREATE TABLE peerturn_settings (
-    only_row          INTEGER PRIMARY KEY CHECK (only_row = 1),
-    runtime_id        TEXT NOT NULL,
-    executors         TEXT NOT NULL,  -- a JSON list
-    queued_peer_turns INTEGER NOT NULL,
-    revisions         INTEGER NOT NULL,
-    output_bytes      INTEGER NOT NULL,
-    pruned_through    INTEGER NOT NULL  -- the journal is whole after this seq
-);
+logger = logging.getLogger("peerturn")
 
-CREATE TABLE peerturn_conversations (
-    session_id    TEXT PRIMARY KEY,
-    address       INTEGER NOT NULL REFERENCES peerturn_addresses,
-    connected     INTEGER NOT NULL,
-    unavailable   TEXT,  -- why it cannot receive
-    title         TEXT NOT NULL,
-    executor      TEXT NOT NULL,
-    native_thread TEXT NOT NULL,
-    identity      TEXT NOT NULL  -- JSON
-) WITHOUT ROWID;
-CREATE INDEX peerturn_conversations_by_thread
-    ON peerturn_conversations (executor, native_thread) WHERE connected;
+_ROWS_AT_A_TIME = 20_000
+_QUIET_SECONDS = 1.0
 
--- Every identity that a conversation has had.
-CREATE TABLE peerturn_addresses (
-    id              INTEGER PRIMARY KEY,
-    binding_id      TEXT NOT NULL,
-    session_id      TEXT NOT NULL,
-    identity_sha256 TEXT NOT NULL,
-    UNIQUE (session_id, identity_sha256)
-);
+# What each table's checksums cover.
+_CHECKSUMS = {
+    "conversations": {"checksum": "title, identity"},
+    "reports": {"checksum": "report"},
+    "sources": {"checksum": "purpose, operator, wants"},
+    "cancellations": {"checksum": "operation_id, reason"},
+    "inputs": {"message_checksum": "message", "checksum": "operation_id, reason, brief, data"},
+    "outputs": {"checksum": "text"},
+}
 
--- What an executor first reported about an identity, for it to compare later reports with.
-CREATE TABLE peerturn_reports (
-    identity_sha256 TEXT PRIMARY KEY,
-    report          TEXT NOT NULL  -- JSON
-) WITHOUT ROWID;
 
-CREATE TABLE peerturn_lifetimes (
-    id               INTEGER PRIMARY KEY,
-    goal_id          TEXT NOT NULL,
-    goal_instance_id TEXT NOT NULL,
-    live             INTEGER NOT NULL,
-    UNIQUE (goal_id, goal_instance_id)
-);
-CREATE UNIQUE INDEX peerturn_one_live_lifetime ON peerturn_lifetimes (goal_id) WHERE live;
-
-CREATE TABLE peerturn_requesters (
-    id       INTEGER PRIMARY KEY,
-    lifetime INTEGER NOT NULL REFERENCES peerturn_lifetimes,
-    agent_id TEXT NOT NULL,
-    UNIQUE (lifetime, agent_id)
-);
-
-CREATE TABLE peerturn_sources (
-    id                INTEGER PRIMARY KEY,
-    parent_request_id TEXT NOT NULL UNIQUE,
-    requester         INTEGER NOT NULL REFERENCES peerturn_requesters,
-    open              INTEGER NOT NULL,
-    opened_at         REAL NOT NULL,
-    purpose           TEXT NOT NULL
-);
-CREATE INDEX peerturn_open_sources ON peerturn_sources (requester) WHERE open;
-
-CREATE TABLE peerturn_grants (
-    id         INTEGER PRIMARY KEY,  -- the seq of its first event
-    source     INTEGER NOT NULL REFERENCES peerturn_sources,
-    address    INTEGER NOT NULL REFERENCES peerturn_addresses,
-    state      TEXT NOT NULL,
-    last_event INTEGER NOT NULL,
-    UNIQUE (source, address)
-);
-CREATE INDEX peerturn_grants_by_address ON peerturn_grants (address, state);
-
--- One human Turn, or one revision with its Turn and its result.
-CREATE TABLE peerturn_entries (
-    id              INTEGER PRIMARY KEY,  -- the seq of its first event
-    key             TEXT NOT NULL UNIQUE,  -- the Turn's, which holds the request id
-    session_id      TEXT NOT NULL REFERENCES peerturn_conversations,
-    revision        INTEGER NOT NULL,  -- 0 for a human Turn
-    earlier_results INTEGER NOT NULL,
-    requester       INTEGER NOT NULL,
-    source          INTEGER NOT NULL,
-    address         INTEGER NOT NULL,
-    route           TEXT,  -- those three, as they were at publication
-    revision_state  TEXT,
-    turn_state      TEXT,
-    result_state    TEXT,
-    lane            TEXT,  -- what it waits for
-    outstanding     INTEGER NOT NULL,  -- it is on its requester's agenda
-    position        INTEGER NOT NULL,  -- the seq at which it joined the queue
-    result_seq      INTEGER NOT NULL,  -- the seq at which its result was published, or 0
-    last_event      INTEGER NOT NULL,
-    recoverable     INTEGER NOT NULL,
-    abandoned       INTEGER NOT NULL,
-    queued_at       REAL,
-    started_at      REAL,
-    ended_at        REAL,
-    published_at    REAL,
-    holder          TEXT,
-    cause           TEXT,
-    detail          TEXT,
-    route_intact    INTEGER AS (route IS requester || '/' || source || '/' || address),
-
-    -- With the unique key: one row, so one Turn and one result, for each revision.
-    CONSTRAINT key_names_the_revision CHECK (
-        revision = 0 OR key = substr(key, 1, 69) || iif(revision = 1, '', '-r' || revision)
-    ),
-    CONSTRAINT held_turns_are_in_the_held_lane CHECK (
-        (lane IS 'held') = (
-            turn_state IS 'running' OR turn_state IS 'saved-output' OR turn_state IS 'interrupting'
-        )
-    )
-);
--- Held Turns all take place 0, so a conversation cannot have two.
-CREATE UNIQUE INDEX peerturn_lanes
-    ON peerturn_entries (lane, session_id, iif(lane = 'held', 0, position))
-    WHERE lane IS NOT NULL;
-CREATE INDEX peerturn_agendas ON peerturn_entries (requester, result_seq) WHERE outstanding;
-CREATE INDEX peerturn_histories ON peerturn_entries (session_id, revision > 0, position);
-CREATE INDEX peerturn_broken_routes ON peerturn_entries (requester) WHERE NOT route_intact;
-
-CREATE TABLE peerturn_inputs (
-    entry        INTEGER PRIMARY KEY REFERENCES peerturn_entries,
-    created_at   REAL NOT NULL,
-    digest       TEXT NOT NULL,
-    message      TEXT NOT NULL,  -- a person's text, or the brief's purpose
-    operation_id TEXT,
-    reason       TEXT,
-    brief        TEXT  -- canonical JSON
-);
-
-CREATE TABLE peerturn_outputs (
-    entry INTEGER PRIMARY KEY REFERENCES peerturn_entries,
-    size  INTEGER NOT NULL,  -- in bytes, before any cut
-    text  TEXT NOT NULL
-);
-
-CREATE TABLE peerturn_cancellations (
-    entry        INTEGER PRIMARY KEY REFERENCES peerturn_entries,
-    operation_id TEXT NOT NULL,
-    reason       TEXT NOT NULL,
-    requested_at REAL NOT NULL
-);
-
--- The events of one grant or entry are chained by `previous`, which spares the journal an index.
-CREATE TABLE peerturn_journal (
-    seq      INTEGER PRIMARY KEY,
-    subject  INTEGER NOT NULL,  -- a grant or an entry
-    previous INTEGER NOT NULL,  -- 0 for its first event
-    at       REAL NOT NULL,
-    machine  TEXT NOT NULL,
-    trigger  TEXT NOT NULL,
-    source   TEXT NOT NULL,  -- empty for its first state
-    dest     TEXT NOT NULL,
-    cause    TEXT NOT NULL  -- empty unless a Turn is failing
-);
-
--- The keys of pruned human Turns, and of pruned requests' first Turns.
-CREATE TABLE peerturn_tombstones (key TEXT PRIMARY KEY) WITHOUT ROWID;
-"""
+def _script(name: str) -> str:
+    return Path(__file__).with_name(f"{name}.sql").read_text(encoding="utf-8")
 
 
 def _create_version_1(db: "Database") -> None:
-    db.executescript(_VERSION_1)
+    db.executescript(_script("version_1"))
     db.execute(
         """INSERT INTO peerturn_settings VALUES (1, ?, '["codex"]', 100, 100, 1000000, 0)""",
         [secrets.token_hex(16)],
     )
 
 
-MIGRATIONS: dict[str, Callable[["Database"], None]] = {"version_1": _create_version_1}
+def _upgrade_to_version_2(db: "Database") -> None:
+    [(encoding,)] = db.execute("PRAGMA encoding")
+
+    # It takes bytes, so that text which is damaged already does not stop the whole migration.
+    def of_bytes(*texts: bytes | None) -> int:
+        return checksum(*((text or b"").decode(encoding, "replace") for text in texts))
+
+    db.conn.create_function("peerturn_checksum", -1, of_bytes, deterministic=True)
+    db.executescript(_script("version_2"))
+    [(last,)] = db.execute("SELECT coalesce(max(id), 0) FROM peerturn_entries")
+    for table in ("conversations", "reports", "sources", "cancellations"):
+        db.execute(_summing(table))
+    for first in _with_progress(range(0, last + 1, _ROWS_AT_A_TIME)):
+        for table in ("inputs", "outputs"):
+            bounds = [first, first + _ROWS_AT_A_TIME]
+            db.execute(f"{_summing(table)} WHERE entry >= ? AND entry < ?", bounds)
+
+
+def _summing(table: str) -> str:
+    def of(columns: str) -> str:
+        return ", ".join(f"CAST({column} AS BLOB)" for column in columns.split(", "))
+
+    sums = (f"{name} = peerturn_checksum({of(each)})" for name, each in _CHECKSUMS[table].items())
+    return f"UPDATE peerturn_{table} SET {', '.join(sums)}"
+
+
+def _with_progress(steps: range) -> Iterator[int]:
+    said_at = time.monotonic()
+    for step in steps:
+        if time.monotonic() > said_at + _QUIET_SECONDS:
+            logger.info("Upgrading the store: %d%%", 100 * step / steps.stop)
+            said_at = time.monotonic()
+        yield step
+
+
+MIGRATIONS: dict[str, Callable[["Database"], None]] = {
+    "version_1": _create_version_1,
+    "version_2": _upgrade_to_version_2,
+}
 
 
 def is_current(db: Connection) -> bool:
@@ -201,9 +99,9 @@ def is_current(db: Connection) -> bool:
             f"The store {db.path} was written by a newer peerturn (format {max(unknown)}). "
             "Upgrade peerturn to open it."
         )
-    if db.readonly and len(applied) < len(MIGRATIONS):
+    if db.readonly and not applied:
         raise StoreError(
-            f"{db.path or MEMORY} holds no current peerturn store, and was opened only to read. "
+            f"{db.path or MEMORY} holds no peerturn store, and was opened only to read. "
             "Check the path, or connect a conversation to set it up."
         )
     return len(applied) == len(MIGRATIONS)
@@ -220,4 +118,7 @@ def migrate(db: Connection) -> None:
     try:
         migrations.apply(db.database)
     except sqlite3.Error as error:
+        # sqlite3 swallows a Ctrl-C that lands in a function of ours, which cannot otherwise fail.
+        if "user-defined function raised" in str(error):
+            raise KeyboardInterrupt from None
         raise db.explain(error) from error

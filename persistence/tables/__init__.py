@@ -6,7 +6,9 @@ from peerturn.persistence.tables.entries import Entries
 from peerturn.persistence.tables.grants import Grants
 from peerturn.persistence.tables.journal import Journal
 from peerturn.persistence.tables.prune import Upkeep
+from peerturn.persistence.tables.queues import Queues
 from peerturn.persistence.tables.requesters import Requesters
+from peerturn.persistence.tables.servers import Servers
 from peerturn.persistence.tables.settings import Settings
 from peerturn.persistence.tables.sources import Sources
 from peerturn.persistence.tables.texts import Texts
@@ -18,8 +20,10 @@ class Tables:
         self.settings = Settings(db)
         self.conversations = Conversations(db)
         self.requesters = Requesters(db)
-        self.sources = Sources(db)
+        self.sources = Sources(db, self.journal)
         self.grants = Grants(db, self.journal)
         self.entries = Entries(db, self.journal)
+        self.queues = Queues(db, self.entries)
+        self.servers = Servers(db)
         self.texts = Texts(db)
         self.upkeep = Upkeep(db)

@@ -9,19 +9,27 @@ from typing import NamedTuple
 from peerturn.machines.errors import InvalidInput
 from peerturn.machines.values import codec
 from peerturn.machines.values.parties import Identity, Recipient, Unavailable
+from peerturn.persistence.checksums import checksum, require_intact
 from peerturn.persistence.sqlite.connection import Connection, Row, damaged
 
 _SELECT = """
-SELECT c.session_id, c.title, c.identity, c.connected, c.unavailable, c.address,
-       a.binding_id, a.identity_sha256
-FROM peerturn_conversations c LEFT JOIN peerturn_addresses a ON a.id = c.address"""
+SELECT c.session_id, c.checksum, c.title, c.identity, c.connected, c.unavailable, c.address,
+       a.binding_id, a.identity_sha256, EXISTS (
+           SELECT 1 FROM peerturn_addresses other WHERE other.session_id != c.session_id
+           AND other.native_thread = c.native_thread AND other.executor = c.executor
+       )
+FROM peerturn_conversations c LEFT JOIN peerturn_addresses a ON a.id = c.address
+WHERE c.session_id = ?"""
 
 _SAVE = """
 INSERT INTO peerturn_conversations
-    (session_id, address, connected, title, executor, native_thread, identity)
-VALUES (?, ?, ?, ?, ?, ?, ?)
+    (session_id, address, connected, title, executor, native_thread, identity, checksum)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?)
 ON CONFLICT (session_id) DO UPDATE SET
-    address = ?2, connected = ?3, title = ?4, executor = ?5, native_thread = ?6, identity = ?7"""
+    (address, connected, title, executor, native_thread, identity, checksum) = (
+        excluded.address, excluded.connected, excluded.title, excluded.executor,
+        excluded.native_thread, excluded.identity, excluded.checksum
+    )"""
 
 
 class ConversationRow(NamedTuple):
@@ -32,19 +40,26 @@ class ConversationRow(NamedTuple):
     unavailable: Unavailable | None
     address: int
     recipient: Recipient
+    shares_thread: bool
+    """Another conversation has, or has had, its native thread."""
 
 
 class Conversations:
     def __init__(self, db: Connection) -> None:
         self._db = db
+        self._decode = lru_cache(maxsize=256)(_conversation)
 
     def get(self, session_id: str) -> ConversationRow | None:
-        row = self._db.row(f"{_SELECT} WHERE c.session_id = ?", (session_id,))
-        return _conversation(row) if row else None
+        rows = self._db.settled_rows(_SELECT, (session_id,))
+        return self._decode(rows[0]) if rows else None
 
     def session_ids(self) -> list[str]:
         rows = self._db.rows("SELECT session_id FROM peerturn_conversations ORDER BY session_id")
         return [session_id for (session_id,) in rows]
+
+    def connected(self) -> list[str]:
+        sql = "SELECT session_id FROM peerturn_conversations WHERE connected ORDER BY session_id"
+        return [session_id for (session_id,) in self._db.rows(sql)]
 
     def on_thread(self, identity: Identity) -> list[str]:
         """The connected conversations that have this identity's executor and native thread."""
@@ -55,13 +70,15 @@ class Conversations:
         )
         return [session_id for (session_id,) in rows]
 
-    def connected_identity(self, session_id: str) -> str | None:
-        """The identity, for `decode_identity`, or `None` unless the conversation is connected."""
-        rows = self._db.settled_rows(
-            "SELECT identity FROM peerturn_conversations WHERE session_id = ? AND connected",
-            (session_id,),
+    def with_thread(self, native_thread: str) -> list[str]:
+        """Connected or not, and whatever their executor."""
+        rows = self._db.rows(
+            """SELECT c.session_id FROM peerturn_addresses a
+            CROSS JOIN peerturn_conversations c ON c.session_id = a.session_id AND c.address = a.id
+            WHERE a.native_thread = ? ORDER BY c.session_id""",
+            (native_thread,),
         )
-        return rows[0][0] if rows else None
+        return [session_id for (session_id,) in rows]
 
     def uses(self, session_id: str, executor: str | None) -> bool:
         """Whether the conversation has this executor. `None` stands for any."""
@@ -78,10 +95,11 @@ class Conversations:
         return decode_recipient(*row)
 
     def save(self, session_id: str, identity: Identity, title: str, *, connected: bool) -> None:
-        address = self._address(session_id, identity.sha256)
+        address = self._address(session_id, identity)
         encoded = codec.dumps(codec.unstructure(identity))
         thread = identity.executor, identity.native_thread
-        self._db.write(_SAVE, (session_id, address, connected, title, *thread, encoded))
+        summed = checksum(title, encoded)
+        self._db.write(_SAVE, (session_id, address, connected, title, *thread, encoded, summed))
 
     def set_unavailable(self, session_id: str, reason: Unavailable | None) -> None:
         self._db.write(
@@ -90,49 +108,54 @@ class Conversations:
         )
 
     def report(self, identity: Identity) -> dict[str, str] | None:
-        sql = "SELECT report FROM peerturn_reports WHERE identity_sha256 = ?"
-        rows = self._db.rows(sql, (identity.sha256,))
-        return dict(json.loads(rows[0][0])) if rows else None
+        sql = "SELECT checksum, report FROM peerturn_reports WHERE identity_sha256 = ?"
+        for stored, report in self._db.rows(sql, (identity.sha256,)):
+            require_intact("the first report on thread {}", identity.native_thread, stored, report)
+            return dict(json.loads(report))
+        return None
 
     def add_report(self, identity: Identity, report: Mapping[str, str]) -> None:
         """An identity's first report stands."""
+        text = json.dumps(dict(report))
         self._db.write(
-            "INSERT OR IGNORE INTO peerturn_reports VALUES (?, ?)",
-            (identity.sha256, json.dumps(dict(report))),
+            "INSERT OR IGNORE INTO peerturn_reports VALUES (?, ?, ?)",
+            (identity.sha256, text, checksum(text)),
         )
 
-    def _address(self, session_id: str, identity_sha256: str) -> int:
+    def _address(self, session_id: str, identity: Identity) -> int:
         known = "SELECT {} FROM peerturn_addresses WHERE session_id = ?"
-        address: int | None = self._db.value(
-            known.format("id") + " AND identity_sha256 = ?", (session_id, identity_sha256)
-        )
-        if address is not None:
-            return address
         binding_id = self._db.value(known.format("binding_id") + " LIMIT 1", (session_id,))
-        return self._db.write(
-            "INSERT INTO peerturn_addresses VALUES (NULL, ?, ?, ?)",
-            (binding_id or secrets.token_hex(12), session_id, identity_sha256),
+        named = session_id, identity.sha256
+        self._db.write(
+            """INSERT INTO peerturn_addresses VALUES (NULL, ?, ?, ?, ?, ?) ON CONFLICT
+                (session_id, identity_sha256)
+            DO UPDATE SET executor = excluded.executor, native_thread = excluded.native_thread""",
+            (
+                binding_id or secrets.token_hex(12),
+                *named,
+                identity.executor,
+                identity.native_thread,
+            ),
         )
+        return int(self._db.value(known.format("id") + " AND identity_sha256 = ?", named))
 
 
 decode_recipient = lru_cache(maxsize=1024)(Recipient)
 
 
-def decode_identity(encoded: str) -> Identity:
-    return Identity(**json.loads(encoded))
-
-
 def _conversation(row: Row) -> ConversationRow:
-    session_id, title, identity, connected, unavailable, address, binding_id, sha256 = row
+    session_id, stored, title, identity, connected, unavailable, address, *to, shares_thread = row
+    require_intact("conversation {}", session_id, stored, title, identity)
     try:
         return ConversationRow(
             session_id,
             title,
-            decode_identity(identity),
+            Identity(**json.loads(identity)),
             bool(connected),
             unavailable and Unavailable(unavailable),
             address,
-            Recipient(binding_id, session_id, sha256),
+            Recipient(to[0], session_id, to[1]),
+            bool(shares_thread),
         )
     except (InvalidInput, TypeError, ValueError) as error:
         raise damaged(f"conversation {session_id} cannot be read") from error

@@ -3,91 +3,77 @@
 Every query here starts from a key or from an index of unfinished work, or reads one bounded page.
 """
 
-import json
-from collections.abc import Sequence
 from functools import cache
 from itertools import compress
-from operator import attrgetter, ne
+from operator import attrgetter, itemgetter, ne
 from typing import Any
+
+import attrs
 
 from peerturn.machines.lifecycle.entry import Entry, Lane
 from peerturn.machines.lifecycle.machine import CREATE
-from peerturn.machines.lifecycle.tables import RESULT, Cause, ResultState, RevisionState, TurnState
+from peerturn.machines.lifecycle.states import (
+    AnswerState,
+    Cause,
+    ResultState,
+    RevisionState,
+    TurnState,
+)
+from peerturn.machines.lifecycle.tables import ANSWER, RESULT
 from peerturn.machines.values import keys
+from peerturn.persistence.checksums import checksum, require_intact
 from peerturn.persistence.sqlite.connection import Connection, Row, damaged
 from peerturn.persistence.tables.journal import Journal
 
-# In the order of `Entry`'s fields.
-_CHANGING = (
-    "revision_state", "turn_state", "result_state", "cause", "detail", "holder", "queued_at",
-    "started_at", "ended_at", "published_at", "recoverable", "abandoned", "position",
-    "result_seq", "last_event",
-)  # fmt: skip
+# Each field of an entry is the column of that name.
+_FIELDS = tuple(field.name for field in attrs.fields(Entry) if field.name != "moves")
+_ELSEWHERE = ("message", "digest", "route_intact")
 _FIXED = (
-    "id", "key", "session_id", "message", "revision", "digest", "earlier_results", "requester",
-    "source", "address", "route_intact",
+    "id", "key", "session_id", "has_data", "expires_at", "revision", "earlier_results",
+    "requester", "source", "address",
 )  # fmt: skip
-_SAVED = ("lane", "outstanding", *_CHANGING)
-_INSERTED = ("id", "key", "session_id", "revision", "earlier_results")
-_ROUTE = ("requester", "source", "address")
+_INDEXED = ("lane", "outstanding", "due_at")
+_CHANGING = (*(name for name in _FIELDS if name not in (*_ELSEWHERE, *_FIXED)), *_INDEXED)
+_SELECTED = (*_FIELDS, *_INDEXED, "message_checksum", "detail_checksum")
 
-_saved = attrgetter(*_SAVED)
-_inserted = attrgetter(*_INSERTED, *_ROUTE)
+_fixed, _changing = attrgetter(*_FIXED), attrgetter(*_CHANGING)
+_changing_in_row = itemgetter(*map(_SELECTED.index, _CHANGING))
+_DETAIL = _CHANGING.index("detail")
 
 SELECT = f"""
-SELECT {", ".join((*_SAVED, *_FIXED))}
-FROM peerturn_entries LEFT JOIN peerturn_inputs ON entry = id"""
+SELECT {", ".join(_SELECTED)} FROM peerturn_entries LEFT JOIN peerturn_inputs ON entry = id"""
 
 PLACE = "iif(lane = 'held', 0, position)"
 """The order within a lane, spelled as the index spells it."""
 
-_INSERT = "INSERT INTO peerturn_entries ({}) VALUES ({})".format(
-    ", ".join(_columns := (*_INSERTED, *_ROUTE, "route", *_SAVED)), ", ".join("?" * len(_columns))
+_INSERT = "INSERT INTO peerturn_entries (recoverable, {}) VALUES (0, {})".format(
+    ", ".join(_columns := ("route", *_FIXED, *_CHANGING)), ", ".join("?" * len(_columns))
 )
 _BY_ID = f"{SELECT} WHERE id = ?"
 _BY_KEY = f"{SELECT} WHERE key = ?"
-# '.' sorts just after the '-' of '-r2', so the range holds exactly one request's keys.
-_BY_REQUEST = f"{SELECT} WHERE key >= ?1 AND key < ?1 || '.'"
-_USED = """SELECT 1 FROM peerturn_entries WHERE key = ?1
-UNION ALL SELECT 1 FROM peerturn_tombstones WHERE key = ?1"""
-_HEAD = f"""SELECT coalesce(
-    (SELECT key FROM peerturn_entries WHERE lane = 'held' AND session_id = ?1),
-    (SELECT key FROM peerturn_entries WHERE lane = 'queued' AND session_id = ?1
-     ORDER BY {PLACE} LIMIT 1)
-)"""
-_BEHIND = f"""{SELECT} WHERE lane = 'queued' AND session_id = ? AND {PLACE} > ?
-ORDER BY {PLACE} LIMIT 1"""
+_BY_REQUEST = f"{SELECT} WHERE key >= ? AND key < ?"
+_USED = """SELECT 1 FROM peerturn_entries WHERE key = ?
+UNION ALL SELECT 1 FROM peerturn_tombstones WHERE key = ?"""
 _RESULTS = f"""{SELECT} WHERE outstanding AND requester = ? AND result_seq > ? AND route_intact
 ORDER BY result_seq LIMIT ?"""
 _HISTORY = """SELECT * FROM (
     SELECT id FROM peerturn_entries
-    WHERE session_id = ?1 AND (revision > 0) = {} AND position < ?2 AND {}
-    ORDER BY position DESC LIMIT ?3
+    WHERE session_id = :session AND (revision > 0) = {} AND position < :before AND {}
+    ORDER BY position DESC LIMIT :limit
 )"""
-_QUEUED = "SELECT id FROM peerturn_entries WHERE lane = 'queued' AND session_id = c.session_id"
-# The recursion hops from one conversation to the next, however long their queues are.
-_WAITING = f"""
-WITH RECURSIVE hop (session_id) AS (
-    SELECT ?1
-    UNION ALL
-    SELECT (SELECT min(session_id) FROM peerturn_entries
-            WHERE lane = 'queued' AND session_id > hop.session_id)
-    FROM hop WHERE session_id IS NOT NULL AND (?2 IS NULL OR session_id < ?2)
-)
-SELECT c.session_id, c.unavailable, c.address,
-       ({_QUEUED} ORDER BY {PLACE} LIMIT 1), ({_QUEUED} ORDER BY {PLACE} DESC LIMIT 1)
-FROM hop CROSS JOIN peerturn_conversations c USING (session_id)
-WHERE c.connected AND c.session_id > ?1 AND (?2 IS NULL OR c.session_id <= ?2)
-  AND (?3 IS NULL OR c.session_id IN (SELECT value FROM json_each(?3)))
-  AND c.executor = coalesce(?5, c.executor)
-  AND NOT EXISTS (SELECT 1 FROM peerturn_entries WHERE lane = 'held' AND session_id = c.session_id)
-LIMIT ?4"""
 _NEWEST = 2**62
 
-_REVISIONS, _TURNS, _RESULT_STATES, _CAUSES = (
+_REVISIONS, _TURNS, _ANSWERS, _RESULT_STATES, _CAUSES = (
     {None: None, **{member.value: member for member in enum}}
-    for enum in (RevisionState, TurnState, ResultState, Cause)
+    for enum in (RevisionState, TurnState, AnswerState, ResultState, Cause)
 )
+
+
+class _Stored(Entry):
+    """An entry with the values that its row has, so that saving it writes only what changed."""
+
+    __slots__ = ("row",)
+    row: Row
 
 
 class Entries:
@@ -95,26 +81,25 @@ class Entries:
         self._db = db
         self._journal = journal
 
-    def select(self, sql: str, parameters: Sequence[object] = ()) -> list[Entry]:
+    def select(self, sql: str, parameters: Any = ()) -> list[Entry]:
         """Runs a query that starts with `SELECT`."""
-        try:
-            return [_entry(row) for row in self._db.rows(sql, parameters)]
-        except KeyError as error:
-            raise damaged(f"{error} is not a known state") from None
+        return [_entry(row) for row in self._db.rows(sql, parameters)]
 
-    def _one(self, sql: str, *parameters: object) -> Entry | None:
-        entries = self.select(sql, parameters)
-        return entries[0] if entries else None
+    def one(self, sql: str, *parameters: object) -> Entry | None:
+        rows = self._db.rows(sql, parameters)
+        return _entry(rows[0]) if rows else None
 
     def by_id(self, entry_id: int) -> Entry | None:
-        return self._one(_BY_ID, entry_id)
+        return self.one(_BY_ID, entry_id)
 
     def by_key(self, key: str) -> Entry | None:
-        return self._one(_BY_KEY, key)
+        return self.one(_BY_KEY, key)
 
     def of_request(self, request_id: str) -> list[Entry]:
         """A request's revisions, oldest first."""
-        entries = self.select(_BY_REQUEST, (keys.turn_key(request_id),))
+        key = keys.turn_key(request_id)
+        # '.' sorts just after the '-' of '-r2', so the range holds exactly one request's keys.
+        entries = self.select(_BY_REQUEST, (key, f"{key}."))
         entries.sort(key=attrgetter("revision"))
         return entries
 
@@ -126,49 +111,29 @@ class Entries:
         return entries
 
     def was_used(self, key: str) -> bool:
-        """Whether the key is an entry's, or a pruned one's."""
-        return bool(self._db.rows(_USED, (key,)))
+        """Whether the key is an entry's, or a deleted one's."""
+        return bool(self._db.rows(_USED, (key, key)))
 
     def was_pruned(self, key: str) -> bool:
         return bool(self._db.rows("SELECT 1 FROM peerturn_tombstones WHERE key = ?", (key,)))
+
+    def was_erased(self, key: str) -> bool:
+        return bool(self._db.value("SELECT erased FROM peerturn_tombstones WHERE key = ?", (key,)))
 
     def keys_in_lane(self, lane: Lane) -> list[str]:
         """Across all conversations. Keys, so that one unreadable entry hides no other."""
         sql = f"SELECT key FROM peerturn_entries WHERE lane = ? ORDER BY session_id, {PLACE}"
         return [key for (key,) in self._db.rows(sql, (lane,))]
 
-    def head(self, session_id: str) -> Entry | None:
-        """A conversation's held Turn, or else its first queued one."""
-        key = self._db.value(_HEAD, (session_id,))
-        return None if key is None else self.by_key(key)
+    def keys_due(self, now: float) -> list[str]:
+        sql = "SELECT key FROM peerturn_entries WHERE due_at <= ? ORDER BY due_at"
+        return [key for (key,) in self._db.rows(sql, (now,))]
 
-    def behind(self, entry: Entry) -> Entry | None:
-        """The next queued Turn after this one."""
-        return self._one(_BEHIND, entry.session_id, entry.position)
-
-    def waiting_conversations(
-        self,
-        after: str,
-        through: str | None,
-        executor: str | None,
-        among: Sequence[str] | None,
-        limit: int,
-    ) -> list[tuple[str, object]]:
-        """Connected conversations with a Turn queued and none held, by session id.
-
-        Each comes with a mark that changes when its queue or its availability does.
-        """
-        named = None if among is None else json.dumps(among)
-        rows = self._db.rows(_WAITING, (after, through, named, limit, executor))
-        return [(row[0], row[1:]) for row in rows]
-
-    def queued_peer_turns(self, session_id: str) -> int:
-        count: int = self._db.value(
-            """SELECT count(*) FROM peerturn_entries INDEXED BY peerturn_lanes
-            WHERE lane = 'queued' AND session_id = ? AND revision > 0""",
-            (session_id,),
-        )
-        return count
+    def in_lane(self, lane: Lane, session_id: str | None = None) -> list[Entry]:
+        if session_id is None:
+            return self.select(f"{SELECT} WHERE lane = ? ORDER BY session_id, {PLACE}", (lane,))
+        sql = f"{SELECT} WHERE lane = ? AND session_id = ? ORDER BY {PLACE}"
+        return self.select(sql, (lane, session_id))
 
     def results(self, requester: int, after: int, limit: int) -> list[Entry]:
         """Unconsumed results whose route is intact, in order of publication."""
@@ -182,18 +147,13 @@ class Entries:
             (requester, limit),
         )
 
-    def outstanding_of_source(self, requester: int, source: int) -> list[Entry]:
+    def unanswered(self, requester: int, source: int | None = None) -> list[Entry]:
+        """A requester's outstanding revisions that have no result, or those of one source."""
         return self.select(
-            f"{SELECT} WHERE outstanding AND requester = ? AND result_seq = 0 AND source = ?",
+            f"""{SELECT} WHERE outstanding AND requester = ? AND result_seq = 0
+            AND source = coalesce(?, source) ORDER BY id""",
             (requester, source),
         )
-
-    def count_outstanding(self, requester: int) -> int:
-        count: int = self._db.value(
-            "SELECT count(*) FROM peerturn_entries WHERE outstanding AND requester = ?",
-            (requester,),
-        )
-        return count
 
     def misrouted(self, requester: int) -> list[Entry]:
         return self.select(f"{SELECT} WHERE NOT route_intact AND requester = ?", (requester,))
@@ -208,29 +168,33 @@ class Entries:
         return self._history(_HISTORY.format(1, "revision < 2"), session_id, before, limit)
 
     def _history(self, ids: str, session_id: str, before: Entry | None, limit: int) -> list[Entry]:
+        position = before.position if before else _NEWEST
         return self.select(
-            f"{SELECT} WHERE id IN ({ids}) ORDER BY position DESC LIMIT ?3",
-            (session_id, before.position if before else _NEWEST, limit),
+            f"{SELECT} WHERE id IN ({ids}) ORDER BY position DESC LIMIT :limit",
+            {"session": session_id, "before": position, "limit": limit},
         )
 
     def add(self, entry: Entry, now: float) -> None:
+        """Stores a new entry. To change it later, load it."""
         entry.id = self._journal.last_seq() + 1
         self._journal_moves(entry, now)
-        entry.stored = _saved(entry)
         route = f"{entry.requester}/{entry.source}/{entry.address}"
-        self._db.write_work(_INSERT, (*_inserted(entry), route, *entry.stored))
+        self._db.write_work(_INSERT, (route, *_fixed(entry), *_changing(entry)))
 
     def save(self, entry: Entry, now: float) -> None:
         """Writes only the columns that changed, since naming one rewrites every index on it."""
+        assert isinstance(entry, _Stored)
         self._journal_moves(entry, now)
-        values = _saved(entry)
-        changed = tuple(map(ne, values, entry.stored))
+        values = _changing(entry)
+        changed = tuple(map(ne, values, entry.row))
         if True in changed:
-            self._db.write_work(_update(changed), (*compress(values, changed), entry.id))
-            entry.stored = values
+            summed = (checksum(entry.detail),) if changed[_DETAIL] else ()
+            self._db.write_work(_update(changed), (*compress(values, changed), *summed, entry.id))
+            entry.row = values
 
     def has_unsaved_changes(self, entry: Entry) -> bool:
-        return any(map(ne, _saved(entry), entry.stored))
+        assert isinstance(entry, _Stored)
+        return any(map(ne, _changing(entry), entry.row))
 
     def _journal_moves(self, entry: Entry, now: float) -> None:
         for move in entry.moves:
@@ -239,21 +203,34 @@ class Entries:
                 continue
             if move.machine == RESULT.name:
                 entry.result_seq = seq
-            else:
+            elif move.machine != ANSWER.name:
                 entry.position = seq
         entry.moves.clear()
 
 
 @cache
 def _update(changed: tuple[bool, ...]) -> str:
-    assignments = ", ".join(f"{column} = ?" for column in compress(_SAVED, changed))
-    return f"UPDATE peerturn_entries SET {assignments} WHERE id = ?"
+    columns = [*compress(_CHANGING, changed), *["detail_checksum"] * changed[_DETAIL]]
+    return (
+        f"UPDATE peerturn_entries SET {', '.join(f'{each} = ?' for each in columns)} WHERE id = ?"
+    )
 
 
-def _entry(row: Row) -> Entry:
-    states: Any = _REVISIONS[row[2]], _TURNS[row[3]], _RESULT_STATES[row[4]], _CAUSES[row[5]]
-    entry = Entry(*states, *row[6:])
-    entry.stored = row
+def _entry(row: Row, fields: int = len(_FIELDS)) -> Entry:
+    entry: Any = _Stored(*row[:fields])
+    entry.row = _changing_in_row(row)
+    try:
+        entry.revision_state = _REVISIONS[entry.revision_state]
+        entry.turn_state = _TURNS[entry.turn_state]
+        entry.answer_state = _ANSWERS[entry.answer_state]
+        entry.result_state = _RESULT_STATES[entry.result_state]
+        entry.cause = _CAUSES[entry.cause]
+    except KeyError as error:
+        raise damaged(f"{error} is not a known state") from None
     if entry.message is None:
         raise damaged(f"the input of Turn {entry.key} is missing")
-    return entry
+    require_intact("the message of Turn {}", entry.key, row[-2], entry.message)
+    if entry.detail or row[-1]:
+        require_intact("the detail of Turn {}", entry.key, row[-1], entry.detail)
+    loaded: Entry = entry
+    return loaded

@@ -1,29 +1,42 @@
 """The journal: one row for every transition, in the transaction that made it."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from peerturn.machines.lifecycle.machine import Move
+from peerturn.machines.lifecycle.states import Cause
+from peerturn.machines.lifecycle.tables import MACHINES
 from peerturn.machines.records import Event
 from peerturn.machines.values import keys
 from peerturn.persistence.sqlite.connection import Connection, Row, damaged
 
 _APPEND = """
-INSERT INTO peerturn_journal (subject, previous, at, machine, trigger, source, dest, cause)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?)"""
+INSERT INTO peerturn_journal (subject, previous, at, machine, trigger, source, dest, cause, format)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, 2)"""
 
 _EVENTS = """
 SELECT j.seq, j.at, j.machine, j.trigger, j.source, j.dest, j.cause, j.subject,
-       coalesce(e.session_id, a.session_id), e.key, e.revision, e.earlier_results
+       coalesce(e.session_id, a.session_id, x.session_id),
+       coalesce(e.key, s.parent_request_id, x.key),
+       coalesce(e.revision, x.revision), coalesce(e.earlier_results, x.earlier_results)
 FROM peerturn_journal j
 LEFT JOIN peerturn_entries e ON e.id = j.subject
 LEFT JOIN peerturn_grants g ON g.id = j.subject
-LEFT JOIN peerturn_addresses a ON a.id = g.address"""
+LEFT JOIN peerturn_addresses a ON a.id = g.address
+LEFT JOIN peerturn_sources s ON s.id = -j.subject
+LEFT JOIN peerturn_erased x ON x.subject = j.subject"""
 
 CHAIN = """
 WITH RECURSIVE chain (seq) AS (
-    SELECT ?1 UNION SELECT previous FROM peerturn_journal JOIN chain USING (seq)
+    SELECT ? UNION SELECT previous FROM peerturn_journal JOIN chain USING (seq)
 ) SELECT seq FROM chain"""
 """The seqs of one subject's events, given its last."""
+
+# A word that is not here is damage, which `verify` names.
+_WORDS: dict[tuple[str, str], Any] = {
+    (name, str(state)): state for name, each in MACHINES.items() for state in each.states
+}
+_CAUSES = {str(cause): cause for cause in Cause}
 
 
 class Journal:
@@ -65,7 +78,7 @@ def _event(row: Row) -> Event:
     match machine:
         case "grant":
             entity_id = grant_id(subject)
-        case "revision":
+        case "revision" | "answer":
             entity_id = f"{request_id}/{revision}"
         case "result":
             entity_id = f"{request_id}/{keys.result_key(earlier)}"
@@ -77,10 +90,10 @@ def _event(row: Row) -> Event:
         machine=machine,
         entity_id=entity_id,
         trigger=trigger,
-        source=source or None,
-        dest=dest,
+        source=_WORDS.get((machine, source), source or None),
+        dest=_WORDS.get((machine, dest), dest),
         session_id=session,
         request_id=request_id,
         revision=revision or None,
-        cause=cause or None,
+        cause=_CAUSES.get(cause, cause or None),
     )

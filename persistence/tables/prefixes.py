@@ -2,13 +2,13 @@
 
 from peerturn.persistence.sqlite.connection import Connection
 
-# ?1 is the prefix, and ?2 sorts just after every id that starts with it.
-_NAMES = "SELECT DISTINCT {1} FROM {0} WHERE {1} >= ?1 AND {1} < ?2"
+# :end sorts just after every id that starts with the prefix.
+_NAMES = "SELECT DISTINCT {1} FROM {0} WHERE {1} >= :prefix AND {1} < :end"
 _REQUESTS = """SELECT substr(key, 6) FROM {0}
-WHERE key >= 'peer-' || ?1 AND key < 'peer-' || ?2 AND length(key) = 69"""
+WHERE key >= 'peer-' || :prefix AND key < 'peer-' || :end AND length(key) = 69"""
 # On either side of the peer Turns' keys, of which there may be millions.
-_HUMAN_TURNS = """SELECT key FROM {0} WHERE key >= ?1 AND key < min(?2, 'peer-')
-UNION ALL SELECT key FROM {0} WHERE key >= max(?1, 'peer.') AND key < ?2"""
+_HUMAN_TURNS = """SELECT key FROM {0} WHERE key >= :prefix AND key < min(:end, 'peer-')
+UNION ALL SELECT key FROM {0} WHERE key >= max(:prefix, 'peer.') AND key < :end"""
 
 _PRESENT = {
     "session": _NAMES.format("peerturn_conversations", "session_id"),
@@ -26,5 +26,6 @@ _PRUNED = {
 def starting(db: Connection, kind: str, prefix: str, limit: int, *, pruned: bool) -> list[str]:
     """The first ids of one kind that have the prefix. The kind `turn` means human Turns."""
     queries = [_PRESENT[kind], *([_PRUNED[kind]] if pruned and kind in _PRUNED else [])]
-    bounds = prefix, f"{prefix}\x7f", limit
-    return sorted(row[0] for sql in queries for row in db.rows(f"{sql} LIMIT ?3", bounds))[:limit]
+    bounds = {"prefix": prefix, "end": f"{prefix}\x7f", "limit": limit}
+    rows = (row for sql in queries for row in db.rows(f"{sql} LIMIT :limit", bounds))
+    return sorted(row[0] for row in rows)[:limit]

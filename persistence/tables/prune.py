@@ -6,7 +6,10 @@ from peerturn.machines.lifecycle.entry import Entry
 from peerturn.persistence.sqlite.connection import Connection, Row
 from peerturn.persistence.tables.journal import CHAIN
 
-_DEPENDENTS = ("peerturn_inputs", "peerturn_outputs", "peerturn_cancellations")
+OF_AN_ENTRY = tuple(
+    f"peerturn_{name}"
+    for name in ("inputs", "outputs", "conclusions", "run_reports", "cancellations")
+)
 
 
 class Upkeep:
@@ -20,17 +23,24 @@ class Upkeep:
 
     def delete(self, entries: Sequence[Entry]) -> None:
         """Deletes a human Turn or a whole request, and leaves a tombstone."""
-        self._db.write("INSERT INTO peerturn_tombstones VALUES (?)", (entries[0].key,))
+        self._db.write("INSERT INTO peerturn_tombstones VALUES (?, false)", (entries[0].key,))
         for entry in entries:
-            for table in _DEPENDENTS:
+            for table in OF_AN_ENTRY:
                 self._db.write(f"DELETE FROM {table} WHERE entry = ?", (entry.id,))
             self._db.write("DELETE FROM peerturn_entries WHERE id = ?", (entry.id,))
-            # The newest row stays as a placeholder, or SQLite would use its seq again.
-            self._db.write(
-                f"""DELETE FROM peerturn_journal
-                WHERE seq IN ({CHAIN}) AND seq < (SELECT max(seq) FROM peerturn_journal)""",
-                (entry.last_event,),
-            )
+            self._delete_events(entry.last_event)
+
+    def erased_before(self, moment: float, limit: int) -> list[Row]:
+        """The ids and last events of grants and entries that were erased, and had ended by then."""
+        return self._db.rows(
+            """SELECT x.subject, x.last_event FROM peerturn_erased x
+            CROSS JOIN peerturn_journal j ON j.seq = x.last_event WHERE j.at < ? LIMIT ?""",
+            (moment, limit),
+        )
+
+    def delete_erased(self, subject: int, last_event: int) -> None:
+        self._db.write("DELETE FROM peerturn_erased WHERE subject = ?", (subject,))
+        self._delete_events(last_event)
 
     def delete_placeholder(self, seq: int) -> None:
         """Deletes the row that an earlier `delete` had to leave, once there is a newer one."""
@@ -38,4 +48,12 @@ class Upkeep:
             """DELETE FROM peerturn_journal
             WHERE seq = ? AND seq < (SELECT max(seq) FROM peerturn_journal)""",
             (seq,),
+        )
+
+    def _delete_events(self, last_event: int) -> None:
+        # The newest row stays as a placeholder, or SQLite would use its seq again.
+        self._db.write(
+            f"""DELETE FROM peerturn_journal
+            WHERE seq IN ({CHAIN}) AND seq < (SELECT max(seq) FROM peerturn_journal)""",
+            (last_event,),
         )

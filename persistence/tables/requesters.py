@@ -47,7 +47,7 @@ class Requesters:
     def add(self, ref: RequesterRef) -> int:
         # Random, so that a handle from a rolled-back registration can never be someone else's.
         return self._db.write(
-            """INSERT INTO peerturn_requesters
+            """INSERT INTO peerturn_requesters (id, lifetime, agent_id)
             SELECT ?, id, ? FROM peerturn_lifetimes WHERE goal_id = ? AND goal_instance_id = ?""",
             (secrets.randbits(46) + 1, ref.agent_id, ref.goal_id, ref.goal_instance_id),
         )
@@ -64,6 +64,22 @@ class Requesters:
             (goal_id, agent_id, goal_instance_id),
         )
         return (row[0], RequesterRef(*row[1:])) if row else None
+
+    def speaks_from(self, requester: int) -> str | None:
+        sql = "SELECT session_id FROM peerturn_requesters WHERE id = ?"
+        rows = self._db.settled_rows(sql, (requester,))
+        return rows[0][0] if rows else None
+
+    def link(self, requester: int, session_id: str) -> None:
+        self._db.write(
+            "UPDATE peerturn_requesters SET session_id = ? WHERE id = ? AND session_id IS NOT ?",
+            (session_id, requester, session_id),
+        )
+
+    def outstanding(self, requester: int) -> int:
+        """How many entries are on its agenda. Triggers keep the count."""
+        sql = "SELECT outstanding FROM peerturn_requesters WHERE id = ?"
+        return self._db.value(sql, (requester,)) or 0
 
     def is_live(self, requester: int) -> bool:
         sql = f"SELECT l.live FROM {REQUESTER_TABLES} WHERE r.id = ?"

@@ -1,22 +1,34 @@
 """Sources: the requesters' own parent requests."""
 
+from collections.abc import Iterator
+
+from peerturn.machines.lifecycle.machine import Move
+from peerturn.machines.lifecycle.states import SourceState
 from peerturn.machines.records import Source
 from peerturn.machines.values.parties import RequesterRef
+from peerturn.persistence.checksums import checksum, require_intact
 from peerturn.persistence.sqlite.connection import Connection, Row, damaged
+from peerturn.persistence.tables.journal import Journal
 from peerturn.persistence.tables.requesters import REQUESTER_COLUMNS
 
 SOURCE_JOINS = """
 CROSS JOIN peerturn_requesters r ON r.id = s.requester
 CROSS JOIN peerturn_lifetimes l ON l.id = r.lifetime"""
 
+SOURCE_TEXTS = "s.checksum, s.purpose, s.operator, s.wants"
+
 _SELECT = f"""
-SELECT s.id, s.parent_request_id, s.purpose, s.open, s.opened_at, {REQUESTER_COLUMNS}
+SELECT s.id, s.parent_request_id, {SOURCE_TEXTS}, s.open, s.waiting, s.opened_at, r.session_id,
+       {REQUESTER_COLUMNS}
 FROM peerturn_sources s {SOURCE_JOINS}"""
+
+_PAGE = 100
 
 
 class Sources:
-    def __init__(self, db: Connection) -> None:
+    def __init__(self, db: Connection, journal: Journal) -> None:
         self._db = db
+        self._journal = journal
 
     def find(self, parent_request_id: str) -> tuple[int, Source] | tuple[None, None]:
         row = self._db.row(f"{_SELECT} WHERE s.parent_request_id = ?", (parent_request_id,))
@@ -28,26 +40,97 @@ class Sources:
             return str(parent_request_id)
         raise damaged(f"source {source} is missing")
 
-    def open(self, requester: int | None = None) -> dict[int, Source]:
-        """The open sources of one requester, or of all, oldest first."""
-        if requester is None:
-            # The unary plus keeps SQLite on the index of open sources, and out of history.
-            rows = self._db.rows(f"{_SELECT} WHERE s.open ORDER BY +s.id")
-        else:
-            sql = f"{_SELECT} WHERE s.open AND s.requester = ? ORDER BY s.id"
-            rows = self._db.rows(sql, (requester,))
-        return {row[0]: _source(row) for row in rows}
+    def requester(self, source: int) -> int:
+        sql = "SELECT requester FROM peerturn_sources WHERE id = ?"
+        return int(self._db.value(sql, (source,)))
 
-    def add(self, parent_request_id: str, requester: int, purpose: str, now: float) -> None:
-        self._db.write(
-            "INSERT INTO peerturn_sources VALUES (NULL, ?, ?, 1, ?, ?)",
-            (parent_request_id, requester, now, purpose),
+    def open(
+        self,
+        after: int = 0,
+        *,
+        requester: int | None = None,
+        operator: str | None = None,
+        waiting: bool = False,
+    ) -> Iterator[tuple[int, Source]]:
+        """Open sources, oldest first: all, a requester's, or those that an operator may see."""
+        sql = f"{_SELECT} WHERE s.id IN ({_ids(requester, operator, waiting)}) ORDER BY s.id"
+        while rows := self._db.rows(
+            sql, {"after": after, "requester": requester, "operator": operator}
+        ):
+            yield from ((row[0], _source(row)) for row in rows)
+            after = rows[-1][0]
+
+    def newest_waiting(self, limit: int) -> list[Source]:
+        ids = "SELECT id FROM peerturn_sources WHERE waiting ORDER BY id DESC LIMIT ?"
+        rows = self._db.rows(f"{_SELECT} WHERE s.id IN ({ids}) ORDER BY s.id DESC", (limit,))
+        return [_source(row) for row in rows]
+
+    def naming_a_conversation(self) -> list[tuple[int, Source]]:
+        rows = self._db.rows(f"{_SELECT} WHERE s.wants IS NOT NULL")
+        return [(row[0], _source(row)) for row in rows]
+
+    def add(
+        self, parent_request_id: str, requester: int, purpose: str, operator: str | None, now: float
+    ) -> int:
+        """It is stored in no state. `move` gives it its first."""
+        return self._db.write(
+            """INSERT INTO peerturn_sources
+                (parent_request_id, requester, open, opened_at, purpose, operator, checksum)
+            VALUES (?, ?, 0, ?, ?, ?, ?)""",
+            (parent_request_id, requester, now, purpose, operator, checksum(purpose, operator, "")),
         )
 
-    def close(self, source: int) -> None:
-        self._db.write("UPDATE peerturn_sources SET open = 0 WHERE id = ? AND open", (source,))
+    def move(self, source: int, move: Move | None, now: float) -> None:
+        if move is None:
+            return
+        last = self._db.value("SELECT last_event FROM peerturn_sources WHERE id = ?", (source,))
+        self._db.write(
+            "UPDATE peerturn_sources SET open = ?, waiting = ?, last_event = ? WHERE id = ?",
+            (
+                move.dest != SourceState.CLOSED,
+                move.dest == SourceState.WAITING,
+                self._journal.append(-source, last, move, now),
+                source,
+            ),
+        )
+
+    def set_wanted(self, source_id: int, source: Source, name: str | None) -> None:
+        self._db.write(
+            "UPDATE peerturn_sources SET wants = ?, checksum = ? WHERE id = ?",
+            (name, checksum(source.purpose, source.operator, name), source_id),
+        )
+
+
+def _ids(requester: int | None, operator: str | None, waiting: bool) -> str:
+    """One page of ids, from the indexes that hold no closed source and no other operator's."""
+    if requester is not None:
+        parts = [("peerturn_open_sources", "open AND requester = :requester")]
+    elif waiting:
+        visible = "coalesce(operator = :operator, true)"
+        parts = [("peerturn_waiting_sources", f"waiting AND {visible}")]
+    elif operator is None:
+        parts = [("peerturn_sources_in_order", "open")]
+    else:
+        whose = "operator IS NULL", "operator = :operator"
+        parts = [("peerturn_sources_by_operator", f"open AND {each}") for each in whose]
+    pages = (
+        f"SELECT id FROM peerturn_sources INDEXED BY {index} WHERE {condition} AND id > :after"
+        for index, condition in parts
+    )
+    return f"{' UNION ALL '.join(pages)} ORDER BY id LIMIT {_PAGE}"
 
 
 def _source(row: Row) -> Source:
-    _, parent_request_id, purpose, is_open, opened_at, *requester = row
-    return Source(parent_request_id, RequesterRef(*requester), purpose, bool(is_open), opened_at)
+    _, name, stored, purpose, operator, to, is_open, waiting, opened_at, session_id, *ref = row
+    require_intact("the purpose of source {}", name, stored, purpose, operator, to)
+    return Source(
+        parent_request_id=name,
+        requester=RequesterRef(*ref),
+        purpose=purpose,
+        open=bool(is_open),
+        opened_at=opened_at,
+        operator=operator,
+        waiting=bool(waiting),
+        to=to,
+        session_id=session_id,
+    )

@@ -6,6 +6,7 @@ search further.
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from peerturn.machines.lifecycle.entry import Entry, Lane
 from peerturn.machines.lifecycle.tables import GrantState
@@ -17,9 +18,9 @@ _LANES = "peerturn_entries INDEXED BY peerturn_lanes"
 _STATES = "json_array(revision_state, turn_state, result_state)"
 _FINISHED = """SELECT * FROM (
     SELECT id, position FROM peerturn_entries INDEXED BY peerturn_histories
-    WHERE session_id = ?3 AND (revision > 0) = {is_peer} AND (lane IS NULL OR lane = 'dropped')
-      AND {matches}
-    ORDER BY position DESC LIMIT ?4
+    WHERE session_id = :session AND (revision > 0) = {is_peer}
+      AND (lane IS NULL OR lane = 'dropped') AND {matches}
+    ORDER BY position DESC LIMIT :limit
 )"""
 
 
@@ -31,25 +32,26 @@ class Overview:
     ) -> None:
         self._db = db
         states = {(each.revision_state, each.turn_state, each.result_state) for each in like or ()}
-        self._filters = json.dumps(requesters), json.dumps(list(states))
+        self._filters = {"requesters": json.dumps(requesters), "states": json.dumps(list(states))}
         self._by_state = like is not None
         conditions = []
         if requesters is not None:
-            conditions.append("requester IN (SELECT value FROM json_each(?1))")
+            conditions.append("requester IN (SELECT value FROM json_each(:requesters))")
         if like is not None:
-            conditions.append(f"{_STATES} IN (SELECT value FROM json_each(?2))")
+            conditions.append(f"{_STATES} IN (SELECT value FROM json_each(:states))")
         self.filtered = bool(conditions)
         self._matches = " AND ".join(conditions) or "true"
 
-    def _column(self, sql: str, *parameters: object) -> list[int]:
-        return [row[0] for row in self._db.rows(sql, (*self._filters, *parameters))]
+    def _column(self, sql: str, **parameters: object) -> list[Any]:
+        return [row[0] for row in self._db.rows(sql, self._filters | parameters)]
 
     def sessions_in(self, lane: Lane) -> Iterator[str]:
         sql = f"""SELECT session_id FROM {_LANES}
-        WHERE lane = ?3 AND session_id > ?4 AND {self._matches} ORDER BY session_id LIMIT 1"""
-        session_id = ""
-        while session_id := self._db.value(sql, (*self._filters, lane, session_id)):
-            yield session_id
+        WHERE lane = :lane AND session_id > :after AND {self._matches}
+        ORDER BY session_id LIMIT 1"""
+        found = [""]
+        while found := self._column(sql, lane=lane, after=found[0]):
+            yield found[0]
 
     def sessions(self) -> Iterator[str]:
         sql = "SELECT min(session_id) FROM peerturn_conversations WHERE session_id > ?"
@@ -63,20 +65,25 @@ class Overview:
 
     def in_lane(self, lane: Lane, session_id: str, limit: int, *, oldest_first: bool) -> list[int]:
         return self._column(
-            f"""SELECT id FROM {_LANES} WHERE lane = ?3 AND session_id = ?4 AND {self._matches}
-            ORDER BY {PLACE} {"ASC" if oldest_first else "DESC"} LIMIT ?5""",
-            *(lane, session_id, limit),
+            f"""SELECT id FROM {_LANES}
+            WHERE lane = :lane AND session_id = :session AND {self._matches}
+            ORDER BY {PLACE} {"ASC" if oldest_first else "DESC"} LIMIT :limit""",
+            lane=lane,
+            session=session_id,
+            limit=limit,
         )
 
     def count(self, lane: Lane, session_id: str, most: int) -> int:
         [count] = self._column(
             f"""SELECT count(*) FROM (
-                SELECT 1 FROM {_LANES} WHERE lane = ?3 AND session_id = ?4 AND {self._matches}
-                LIMIT ?5
+                SELECT 1 FROM {_LANES}
+                WHERE lane = :lane AND session_id = :session AND {self._matches} LIMIT :limit
             )""",
-            *(lane, session_id, most),
+            lane=lane,
+            session=session_id,
+            limit=most,
         )
-        return count
+        return int(count)
 
     def finished(self, session_id: str, limit: int) -> list[int]:
         """Newest first. An earlier revision is among them only when its state was asked for."""
@@ -85,15 +92,14 @@ class Overview:
             matches += " AND revision_state IS NOT 'superseded'"
         origins = (1,) if self.filtered else (0, 1)
         pages = " UNION ALL ".join(_FINISHED.format(is_peer=o, matches=matches) for o in origins)
-        return self._column(f"{pages} ORDER BY position DESC LIMIT ?4", session_id, limit)
-
-    def place(self, queued: Entry) -> int:
-        place: int = self._db.value(
-            f"SELECT count(*) FROM {_LANES} WHERE lane = 'queued' AND session_id = ? "
-            f"AND {PLACE} <= ?",
-            (queued.session_id, queued.position),
+        return self._column(
+            f"{pages} ORDER BY position DESC LIMIT :limit", session=session_id, limit=limit
         )
-        return place
+
+
+def place(db: Connection, queued: Entry) -> int:
+    sql = f"SELECT count(*) FROM {_LANES} WHERE lane = 'queued' AND session_id = ? AND {PLACE} <= ?"
+    return int(db.value(sql, (queued.session_id, queued.position)))
 
 
 def requesters_named(db: Connection, name: str) -> list[int]:
@@ -111,9 +117,9 @@ def grants(
     """Ids in the order of the indexes, so that nothing past `limit` is read."""
     rows = db.rows(
         f"""SELECT g.id FROM peerturn_addresses a CROSS JOIN peerturn_grants g ON g.address = a.id
-        WHERE {"a.session_id = ?1" if session_id else "true"}
-          AND g.state IN (SELECT value FROM json_each(?2))
-        ORDER BY a.session_id, a.identity_sha256, g.state, g.id LIMIT ?3""",
-        (session_id, json.dumps(states), limit),
+        WHERE {"a.session_id = :session" if session_id else "true"}
+          AND g.state IN (SELECT value FROM json_each(:states))
+        ORDER BY a.session_id, a.identity_sha256, g.state, g.id LIMIT :limit""",
+        {"session": session_id, "states": json.dumps(states), "limit": limit},
     )
     return [grant for (grant,) in rows]

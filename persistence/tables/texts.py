@@ -4,15 +4,28 @@ from typing import NamedTuple
 
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.records import Cancellation
+from peerturn.machines.values import codec
 from peerturn.machines.values.output import Conclusion, Output
 from peerturn.machines.values.parties import Recipient
+from peerturn.persistence.checksums import checksum, is_intact, require_intact
 from peerturn.persistence.sqlite.connection import Connection, damaged
 from peerturn.persistence.tables.conversations import decode_recipient
 
-_OF_RESULT = """
-SELECT o.text, i.brief, s.parent_request_id, a.binding_id, a.session_id, a.identity_sha256
-FROM peerturn_outputs o, peerturn_inputs i, peerturn_sources s, peerturn_addresses a
-WHERE o.entry = ?1 AND i.entry = ?1 AND s.id = ?2 AND a.id = ?3"""
+_ADD_INPUT = """
+INSERT INTO peerturn_inputs (
+    entry, digest, message, message_checksum, checksum, operation_id, reason, brief, data,
+    created_at
+) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"""
+_INPUT = """
+SELECT checksum, operation_id, reason, brief, data, created_at
+FROM peerturn_inputs WHERE entry = ?"""
+_OUTPUT = "SELECT checksum, text, size FROM peerturn_outputs WHERE entry = ?"
+_CONCLUSION = """
+SELECT coalesce(c.checksum, o.checksum), coalesce(c.text, o.text)
+FROM peerturn_outputs o LEFT JOIN peerturn_conclusions c USING (entry) WHERE entry = ?"""
+_ROUTE = """
+SELECT s.parent_request_id, a.binding_id, a.session_id, a.identity_sha256
+FROM peerturn_sources s, peerturn_addresses a WHERE s.id = ? AND a.id = ?"""
 
 
 class Input(NamedTuple):
@@ -28,35 +41,37 @@ class Texts:
     def __init__(self, db: Connection) -> None:
         self._db = db
 
-    def add_message(self, entry: Entry, now: float) -> None:
-        self._db.write_work(
-            "INSERT INTO peerturn_inputs (entry, created_at, digest, message) VALUES (?, ?, '', ?)",
-            (entry.id, now, entry.message),
-        )
+    def add_message(self, entry: Entry, data: str | None, now: float) -> None:
+        self._add_input(entry, (None, None, None, data), now)
 
     def add_input(self, entry: Entry, sent: Input) -> None:
-        self._db.write_work(
-            """INSERT INTO peerturn_inputs
-                (entry, digest, message, operation_id, reason, brief, created_at)
-            VALUES (?, ?, ?, ?, ?, ?, ?)""",
-            (entry.id, entry.digest, entry.message, *sent),
-        )
+        self._add_input(entry, (sent.operation_id, sent.reason, sent.brief, None), sent.created_at)
 
     def input(self, entry: Entry) -> Input:
-        sql = "SELECT operation_id, reason, brief, created_at FROM peerturn_inputs WHERE entry = ?"
-        return Input(*self._db.rows(sql, (entry.id,))[0])
+        operation_id, reason, brief, _, created_at = self._input(entry)
+        return Input(operation_id, reason, brief, created_at)
+
+    def data(self, entry: Entry) -> str | None:
+        return self._input(entry)[3] if entry.has_data else None
 
     def add_output(self, entry: Entry, output: Output) -> bool:
         """Whether it was added. Output that is already there is never replaced."""
         self._db.write_work(
-            "INSERT OR IGNORE INTO peerturn_outputs VALUES (?, ?, ?)",
-            (entry.id, output.size, output.text),
+            "INSERT OR IGNORE INTO peerturn_outputs VALUES (?, ?, ?, ?)",
+            (entry.id, output.size, output.text, checksum(output.text)),
         )
         return self._db.changed_a_row
 
     def output(self, entry: Entry) -> Output | None:
-        rows = self._db.rows("SELECT text, size FROM peerturn_outputs WHERE entry = ?", (entry.id,))
-        return Output(*rows[0]) if rows else None
+        for stored, text, size in self._db.rows(_OUTPUT, (entry.id,)):
+            require_intact("the output of Turn {}", entry.key, stored, text)
+            return Output(text, size)
+        return None
+
+    def intact_output(self, entry: Entry) -> Output | None:
+        """Damaged output counts as none, for a Turn that must end or else block its queue."""
+        rows = self._db.rows(_OUTPUT, (entry.id,))
+        return Output(*rows[0][1:]) if rows and is_intact(*rows[0][:2]) else None
 
     def saved_output(self, entry: Entry) -> Output:
         """The output of a Turn whose state says that it has one."""
@@ -64,33 +79,62 @@ class Texts:
             return output
         raise damaged(f"the output of Turn {entry.key} is missing")
 
-    def conclusion(self, entry: Entry) -> Conclusion:
-        return _conclusion(entry, self.saved_output(entry).text)
+    def add_conclusion(self, entry: Entry, conclusion: Conclusion, output: Output) -> None:
+        if not conclusion.is_plain_in(output.text):
+            self._put("peerturn_conclusions", entry, codec.dumps(conclusion._asdict()))
 
-    def of_result(self, entry: Entry) -> tuple[Conclusion, str, str, Recipient]:
-        """A result's conclusion, and the brief, parent request and recipient that it is for."""
-        rows = self._db.rows(_OF_RESULT, (entry.id, entry.source, entry.address))
-        if not rows:
-            raise damaged(f"the result of Turn {entry.key} is missing")
-        output, brief, parent_request_id, *address = rows[0]
-        return _conclusion(entry, output), brief, parent_request_id, decode_recipient(*address)
+    def conclusion(self, entry: Entry) -> Conclusion:
+        for stored, text in self._db.rows(_CONCLUSION, (entry.id,)):
+            require_intact("the result of Turn {}", entry.key, stored, text)
+            try:
+                return Conclusion.of_published(text)
+            except (LookupError, ValueError, TypeError, AttributeError):
+                raise damaged(f"the result of Turn {entry.key} cannot be read") from None
+        raise damaged(f"the result of Turn {entry.key} is missing")
+
+    def route(self, entry: Entry) -> tuple[str, Recipient]:
+        """The parent request and the recipient that a revision is for."""
+        for parent_request_id, *to in self._db.settled_rows(_ROUTE, (entry.source, entry.address)):
+            return parent_request_id, decode_recipient(*to)
+        raise damaged(f"the source or the address of Turn {entry.key} is missing")
+
+    def set_report(self, entry: Entry, report: str) -> None:
+        self._put("peerturn_run_reports", entry, report)
+
+    def report(self, entry: Entry) -> str | None:
+        if not entry.has_report:
+            return None
+        sql = "SELECT checksum, text FROM peerturn_run_reports WHERE entry = ?"
+        stored, text = self._db.row(sql, (entry.id,)) or (None, "")
+        require_intact("the report on Turn {}", entry.key, stored, text)
+        return str(text)
 
     def add_cancellation(self, entry: Entry, cancellation: Cancellation) -> None:
+        texts = cancellation.operation_id, cancellation.reason
         self._db.write_work(
-            "INSERT INTO peerturn_cancellations VALUES (?, ?, ?, ?)",
-            (entry.id, cancellation.operation_id, cancellation.reason, cancellation.requested_at),
+            "INSERT INTO peerturn_cancellations VALUES (?, ?, ?, ?, ?)",
+            (entry.id, *texts, cancellation.requested_at, checksum(*texts)),
         )
 
     def cancellation(self, entry: Entry) -> Cancellation | None:
-        row = self._db.row(
-            "SELECT operation_id, reason, requested_at FROM peerturn_cancellations WHERE entry = ?",
+        for stored, operation_id, reason, requested_at in self._db.rows(
+            """SELECT checksum, operation_id, reason, requested_at
+            FROM peerturn_cancellations WHERE entry = ?""",
             (entry.id,),
-        )
-        return Cancellation(*row) if row else None
+        ):
+            require_intact("the cancellation of {}", entry.key, stored, operation_id, reason)
+            return Cancellation(operation_id, reason, requested_at)
+        return None
 
+    def _add_input(self, entry: Entry, texts: tuple[str | None, ...], now: float) -> None:
+        sums = checksum(entry.message), checksum(*texts)
+        self._db.write_work(_ADD_INPUT, (entry.id, entry.digest, entry.message, *sums, *texts, now))
 
-def _conclusion(entry: Entry, output: str) -> Conclusion:
-    try:
-        return Conclusion.of_published(output)
-    except (LookupError, ValueError, TypeError, AttributeError):
-        raise damaged(f"the result of Turn {entry.key} cannot be read") from None
+    def _input(self, entry: Entry) -> tuple[str, str, str, str | None, float]:
+        [row] = self._db.rows(_INPUT, (entry.id,))
+        require_intact("the input of Turn {}", entry.key, *row[:5])
+        return row[1:]
+
+    def _put(self, table: str, entry: Entry, text: str) -> None:
+        sql = f"INSERT OR REPLACE INTO {table} VALUES (?, ?, ?)"
+        self._db.write_work(sql, (entry.id, checksum(text), text))

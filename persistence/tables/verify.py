@@ -5,7 +5,9 @@ from contextlib import closing
 from functools import cache
 
 from peerturn.persistence import schema
+from peerturn.persistence.checksums import require_intact
 from peerturn.persistence.sqlite.connection import MEMORY, Connection, Row, damaged
+from peerturn.persistence.tables.sources import SOURCE_JOINS
 
 # The migrations' own table is left out, since sqlite-utils decides its shape.
 _DEFINITIONS = """
@@ -15,28 +17,28 @@ WHERE name GLOB 'peerturn_*' AND tbl_name != 'peerturn_migrations'"""
 _DANGLING = """
 SELECT parent, count(*) FROM pragma_foreign_key_check(?) GROUP BY parent"""
 
-_OPEN_AFTER_THEIR_GOAL = """
-SELECT s.parent_request_id FROM peerturn_sources s
-JOIN peerturn_requesters r ON r.id = s.requester
-JOIN peerturn_lifetimes l ON l.id = r.lifetime
-WHERE s.open AND NOT l.live"""
+_MISCOUNTED = """
+SELECT agent_id FROM peerturn_requesters r WHERE outstanding IS NOT (
+    SELECT count(*) FROM peerturn_entries e WHERE e.outstanding AND e.requester = r.id
+)"""
 
 _ROUTE = """
-SELECT parent_request_id, requester, open,
-       EXISTS (SELECT 1 FROM peerturn_grants WHERE source = ?1 AND address = ?2)
-FROM peerturn_sources WHERE id = ?1"""
+SELECT requester, open, EXISTS (SELECT 1 FROM peerturn_grants WHERE address = ? AND source = s.id)
+FROM peerturn_sources s WHERE id = ?"""
 
 # An event without a subject is in order only as the placeholder that pruning leaves.
 _STRAY_EVENTS = """
 SELECT j.seq FROM peerturn_journal j
 LEFT JOIN peerturn_entries e ON e.id = j.subject
 LEFT JOIN peerturn_grants g ON g.id = j.subject
+LEFT JOIN peerturn_sources s ON s.id = -j.subject
+LEFT JOIN peerturn_erased x ON x.subject = j.subject
 LEFT JOIN peerturn_journal p ON p.seq = j.previous
-WHERE j.seq > ?1 AND j.seq <= ?2 AND iif(
-    coalesce(e.id, g.id) IS NULL,
-    j.seq != ?3,
-    j.seq > coalesce(e.last_event, g.last_event)
-        OR j.subject IS NOT iif(j.previous = 0, j.seq, p.subject)
+WHERE j.seq > ? AND j.seq <= ? AND iif(
+    coalesce(e.id, g.id, s.id, x.subject) IS NULL,
+    j.seq != ?,
+    j.seq > coalesce(e.last_event, g.last_event, s.last_event, x.last_event)
+        OR j.subject IS NOT iif(j.previous = 0, coalesce(-s.id, j.seq), p.subject)
 )"""
 
 
@@ -71,26 +73,42 @@ class Inspection:
         for (name,) in self._db.rows(sql):
             yield f"{table}.{name} holds a value of the wrong type."
 
-    def sources_open_after_their_goal(self) -> list[str]:
-        return [parent_request_id for (parent_request_id,) in self._db.rows(_OPEN_AFTER_THEIR_GOAL)]
+    def miscounted_agendas(self) -> list[str]:
+        return [agent_id for (agent_id,) in self._db.rows(_MISCOUNTED)]
+
+    def require_intact_reports(self) -> None:
+        for row in self._db.rows("SELECT identity_sha256, checksum, report FROM peerturn_reports"):
+            require_intact("the first report on identity {}", *row)
 
     def route(self, source: int, address: int) -> Row:
-        """A source's id and requester, whether it is open, and whether it has a grant there."""
-        for row in self._db.rows(_ROUTE, (source, address)):
+        """A source's requester, whether it is open, and whether it has a grant there."""
+        for row in self._db.rows(_ROUTE, (address, source)):
             return row
         raise damaged(f"source {source} is missing")
 
-    def grants_after(self, grant: int, limit: int) -> list[Row]:
-        """Grants' ids, states and last events, and whether their source is open."""
+    def has_inherited_answer(self, entry_id: int) -> bool:
+        sql = "SELECT recoverable FROM peerturn_entries WHERE id = ?"
+        return bool(self._db.value(sql, (entry_id,)))
+
+    def sources_after(self, source: int, limit: int) -> list[Row]:
+        """Sources' ids, names and last events, and whether their Goal's lifetime is live."""
         return self._db.rows(
-            """SELECT g.id, g.state, g.last_event, s.open
+            f"""SELECT s.id, s.parent_request_id, s.last_event, l.live
+            FROM peerturn_sources s {SOURCE_JOINS} WHERE s.id > ? ORDER BY s.id LIMIT ?""",
+            (source, limit),
+        )
+
+    def grants_after(self, grant: int, limit: int) -> list[Row]:
+        """Grants' ids, states, last revokes and last events, and whether their source is open."""
+        return self._db.rows(
+            """SELECT g.id, g.state, g.revoked_at, g.last_event, s.open
             FROM peerturn_grants g LEFT JOIN peerturn_sources s ON s.id = g.source
             WHERE g.id > ? ORDER BY g.id LIMIT ?""",
             (grant, limit),
         )
 
     def stray_events(self, after: int, through: int, pruned_through: int) -> list[int]:
-        """Events that are not in the chain of any stored grant or entry."""
+        """Events that are not in the chain of any stored source, grant or entry."""
         return [seq for (seq,) in self._db.rows(_STRAY_EVENTS, (after, through, pruned_through))]
 
     def seqs_after(self, seq: int, limit: int) -> list[int]:

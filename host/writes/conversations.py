@@ -1,10 +1,9 @@
-"""Keeping track of who is there: conversations, lifetimes and sources. Call inside a write."""
+"""Keeping track of conversations, and of which can receive. Call inside a write."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from peerturn.machines.lifecycle import grants, requests
 from peerturn.machines.values import parties
-from peerturn.machines.values.parties import Identity, RequesterRef, Unavailable
+from peerturn.machines.values.parties import Identity, Unavailable
 from peerturn.persistence.store import Store
 from peerturn.persistence.tables.conversations import ConversationRow
 from peerturn.reads import find
@@ -22,10 +21,23 @@ def record(
     refresh(store, affected)
 
 
+def connect(store: Store, session_id: str, identity: Identity, title: str, replace: bool) -> None:
+    for twin in store.conversations.on_thread(identity) if replace else ():
+        disconnect(store, twin)
+    if not title and (known := store.conversations.get(session_id)):
+        title = known.title
+    record(store, session_id, identity, title, connected=True)
+
+
 def observe(store: Store, session_id: str, identity: Identity) -> None:
     known = find.conversation(store, session_id)
     if identity != known.identity:
         record(store, session_id, identity, known.title, connected=known.connected)
+
+
+def configure_executors(store: Store, executors: Sequence[str]) -> None:
+    store.settings.set_executors(executors)
+    refresh(store, store.conversations.session_ids())
 
 
 def disconnect(store: Store, session_id: str) -> None:
@@ -48,22 +60,3 @@ def unavailable(store: Store, known: ConversationRow) -> Unavailable | None:
         connected=known.connected,
         twin=bool(set(store.conversations.on_thread(known.identity)) - {known.session_id}),
     )
-
-
-def register(
-    store: Store, goal_id: str, agent_id: str, wanted: str | None
-) -> tuple[int, RequesterRef]:
-    live = store.requesters.live_instance(goal_id)
-    known = store.requesters.has_lifetime(goal_id, wanted)
-    grants.join_lifetime(goal_id, live, wanted, known=known)
-    instance = live or store.requesters.start_lifetime(goal_id, wanted)
-    ref = RequesterRef(goal_id, instance, agent_id)
-    return store.requesters.find(goal_id, agent_id, instance) or (store.requesters.add(ref), ref)
-
-
-def close_source(store: Store, requester: int, source: int, now: float) -> None:
-    store.sources.close(source)
-    store.grants.move(grants.lapse(store.grants.of_source(source)), now)
-    for entry in store.entries.outstanding_of_source(requester, source):
-        requests.abandon(entry)
-        store.entries.save(entry, now)

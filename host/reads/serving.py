@@ -1,0 +1,59 @@
+"""What there is for a worker to do. Call inside a transaction."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from peerturn.machines.lifecycle import answers, turns
+from peerturn.machines.lifecycle.entry import Entry, Lane
+from peerturn.machines.records import Turn
+from peerturn.persistence.store import Store
+from peerturn.reads import records
+
+
+def waiting_conversations(
+    store: Store,
+    after: str,
+    through: str | None,
+    executor: str | None,
+    among: Sequence[str] | None,
+    limit: int,
+) -> list[tuple[str, object]]:
+    """Those with a Turn that might start, by session id, each with a mark of how it stands."""
+    return store.queues.waiting_conversations(
+        after, through, executor, among, limit, store.holders.name, store.clock()
+    )
+
+
+def has_human_waiting(store: Store, session_id: str) -> bool:
+    return store.queues.has_human_turn(session_id)
+
+
+def unverified(
+    store: Store, executor: str | None, among: Sequence[str] | None
+) -> dict[str, list[str]]:
+    """By conversation, the keys of the Turns whose answers wait for an observation."""
+    found = defaultdict(list)
+    for entry in store.entries.in_lane(Lane.OWED):
+        if answers.is_unverified(entry) and _is_served(store, entry, executor, among):
+            found[entry.session_id].append(entry.key)
+    return dict(found)
+
+
+def lost(store: Store, executor: str | None, among: Sequence[str] | None) -> list[Turn]:
+    """The Turns whose holder died after reporting on them, and which may yet be read back."""
+    return [
+        records.turn(store, entry)
+        for entry in store.queues.lost()
+        if turns.may_be_read_back(entry) and _is_served(store, entry, executor, among)
+    ]
+
+
+def _is_served(
+    store: Store, entry: Entry, executor: str | None, among: Sequence[str] | None
+) -> bool:
+    session_id = entry.session_id
+    if (among is not None and session_id not in among) or not store.conversations.uses(
+        session_id, executor
+    ):
+        return False
+    return all(holder == store.holders.name for holder, _ in store.servers.reservations(session_id))

@@ -1,0 +1,60 @@
+"""Lists of sources, and of the conversations that a source has to do with."""
+
+from itertools import islice
+
+from peerturn.machines.lifecycle import grants
+from peerturn.machines.records import Discovery, Source
+from peerturn.machines.values.fields import FLAG, PAGE_SIZE, Omissible
+from peerturn.machines.values.parties import RequesterRef
+from peerturn.persistence.store import Store
+from peerturn.persistence.tables.conversations import ConversationRow
+from peerturn.reads import find
+
+
+def page(
+    store: Store,
+    limit: int | None,
+    after: str | None,
+    *,
+    waiting: bool = False,
+    requester: int | None = None,
+    shown_to: ConversationRow | None = None,
+) -> list[Source]:
+    rows = store.sources.open(
+        0 if after is None else find.source(store, after)[0],
+        requester=requester,
+        operator=shown_to.identity.operator if shown_to else None,
+        waiting=FLAG.check("waiting", waiting),
+    )
+    sources = (source for _, source in rows)
+    if shown_to and waiting:
+        name = shown_to.session_id, shown_to.title
+        sources = (source for source in sources if grants.is_meant_for(source, *name))
+    return list(islice(sources, Omissible(PAGE_SIZE).check("limit", limit)))
+
+
+def newest_waiting(store: Store, limit: int, shown_to: ConversationRow | None) -> list[Source]:
+    if shown_to is None:
+        return store.sources.newest_waiting(limit)
+    return page(store, None, None, waiting=True, shown_to=shown_to)[::-1][:limit]
+
+
+def wanted_conversations(store: Store, parent_request_id: str) -> list[str]:
+    """Those that could answer a waiting source by allowing it."""
+    _, source = find.source(store, parent_request_id)
+    every = (find.conversation(store, each) for each in store.conversations.connected())
+    return [
+        known.session_id
+        for known in every
+        if grants.may_allow(source, known.unavailable, known.identity.operator)
+        and grants.is_meant_for(source, known.session_id, known.title)
+    ]
+
+
+def discover(store: Store, requester: RequesterRef, parent_request_id: str) -> Discovery:
+    source_id, _ = find.own_open_source(store, parent_request_id, requester)
+    given = store.grants.of_source(source_id, store.clock())
+    known = (find.conversation(store, grant.recipient.session_id) for grant in given)
+    return grants.discover(
+        (grant, each.title, each.unavailable) for grant, each in zip(given, known, strict=True)
+    )

@@ -1,0 +1,159 @@
+"""What is in each conversation's queue, and whether it is paused."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+
+from peerturn.machines.lifecycle.entry import Entry
+from peerturn.machines.lifecycle.queue import Pause
+from peerturn.persistence.checksums import checksum, require_intact
+from peerturn.persistence.sqlite.connection import Connection
+from peerturn.persistence.tables.entries import PLACE, SELECT, Entries
+
+_HELD = f"{SELECT} WHERE lane = 'held' AND session_id = ?"
+_HELD_ON_THREAD = f"""{SELECT} WHERE id IN (
+    SELECT e.id FROM peerturn_addresses ours
+    JOIN peerturn_addresses a USING (native_thread, executor)
+    CROSS JOIN peerturn_entries e INDEXED BY peerturn_lanes
+        ON e.lane = 'held' AND e.session_id = a.session_id AND e.ran_on = a.id
+    WHERE ours.id = ?
+)"""
+_BEHIND = f"""{SELECT} WHERE lane = 'queued' AND session_id = ? AND {PLACE} > ?
+ORDER BY {PLACE} LIMIT 1"""
+_ASKING = """SELECT e.id FROM peerturn_entries e INDEXED BY peerturn_lanes
+WHERE e.lane = 'held' AND e.session_id = ?"""
+
+# Each hop goes to the next connected conversation and from there to the next with a queue, so it
+# passes over any run of idle or of disconnected ones, however long their queues are.
+_HOPS = """
+WITH RECURSIVE hop (session_id) AS (
+    SELECT :after
+    UNION ALL
+    SELECT (
+        SELECT min(session_id) FROM peerturn_entries WHERE lane = 'queued' AND session_id >= (
+            SELECT min(session_id) FROM peerturn_conversations INDEXED BY peerturn_connected
+            WHERE connected AND session_id > hop.session_id
+        )
+    )
+    FROM hop WHERE session_id IS NOT NULL AND (:through IS NULL OR session_id < :through)
+)"""
+_NAMED = "WITH hop (session_id) AS (SELECT DISTINCT value FROM json_each(:among) ORDER BY value)"
+_QUEUED = "SELECT id FROM peerturn_entries WHERE lane = 'queued' AND session_id = c.session_id"
+_WAITING = f"""
+SELECT c.session_id, c.unavailable, c.address,
+       ({_QUEUED} ORDER BY {PLACE} LIMIT 1) AS first, ({_QUEUED} ORDER BY {PLACE} DESC LIMIT 1)
+FROM hop CROSS JOIN peerturn_conversations c USING (session_id)
+WHERE c.connected AND c.session_id > :after AND (:through IS NULL OR c.session_id <= :through)
+  AND c.executor = coalesce(:executor, c.executor) AND first IS NOT NULL
+  AND NOT EXISTS (SELECT 1 FROM peerturn_entries WHERE lane = 'held' AND session_id = c.session_id)
+  AND NOT EXISTS (SELECT 1 FROM peerturn_pauses WHERE session_id = c.session_id AND until > :now)
+  AND NOT EXISTS (
+      SELECT 1 FROM peerturn_servers
+      WHERE exclusive AND session_id = c.session_id AND holder IS NOT :holder
+  )
+LIMIT :limit"""
+_HOPPING, _AMONG_NAMED = _HOPS + _WAITING, _NAMED + _WAITING
+
+_NO_PAUSE = Pause()
+
+
+class Queues:
+    def __init__(self, db: Connection, entries: Entries) -> None:
+        self._db = db
+        self._entries = entries
+
+    def held(self, session_id: str) -> Entry | None:
+        return self._entries.one(_HELD, session_id)
+
+    def held_id(self, session_id: str) -> int | None:
+        held: int | None = self._db.value(_ASKING, (session_id,))
+        return held
+
+    def held_on_thread(self, address: int) -> Entry | None:
+        """The Turn, of any conversation, that is held on this address's native thread."""
+        return self._entries.one(_HELD_ON_THREAD, address)
+
+    def queued(self, session_id: str) -> Iterator[Entry]:
+        """In order, each read only when it is reached."""
+        position = 0
+        while entry := self._entries.one(_BEHIND, session_id, position):
+            position = entry.position
+            yield entry
+
+    def queued_peer_turns(self, session_id: str) -> int:
+        count: int = self._db.value(
+            """SELECT count(*) FROM peerturn_entries INDEXED BY peerturn_lanes
+            WHERE lane = 'queued' AND session_id = ? AND revision > 0""",
+            (session_id,),
+        )
+        return count
+
+    def has_human_turn(self, session_id: str) -> bool:
+        return bool(
+            self._db.rows(
+                """SELECT 1 FROM peerturn_entries INDEXED BY peerturn_lanes
+                WHERE lane = 'queued' AND session_id = ? AND revision = 0 LIMIT 1""",
+                (session_id,),
+            )
+        )
+
+    def asked_in(self, turn: Entry) -> list[Entry]:
+        return self._entries.select(f"{SELECT} WHERE asked_in = ?", (turn.id,))
+
+    def lost(self) -> list[Entry]:
+        """Outstanding revisions whose holder was lost, that have a report and no output."""
+        return self._entries.select(
+            f"""{SELECT} WHERE id IN (
+                SELECT id FROM peerturn_entries INDEXED BY peerturn_lost_turns
+                WHERE cause = 'holder_lost' AND outstanding AND has_report
+            ) AND id NOT IN (SELECT entry FROM peerturn_outputs)"""
+        )
+
+    def waiting_conversations(
+        self,
+        after: str,
+        through: str | None,
+        executor: str | None,
+        among: Sequence[str] | None,
+        limit: int,
+        holder: str | None,
+        now: float,
+    ) -> list[tuple[str, object]]:
+        """The conversations in which it is worth trying to start a Turn, by session id.
+
+        Each comes with a mark that changes when its queue or its availability does.
+        """
+        rows = self._db.rows(
+            _HOPPING if among is None else _AMONG_NAMED,
+            {
+                "after": after,
+                "through": through,
+                "executor": executor,
+                "among": json.dumps(among),
+                "limit": limit,
+                "holder": holder,
+                "now": now,
+            },
+        )
+        return [(row[0], row[1:]) for row in rows]
+
+    def pause(self, session_id: str) -> Pause:
+        for *values, people_first, stored in self._db.settled_rows(
+            """SELECT failures, back_off, until, reason, people_first, checksum
+            FROM peerturn_pauses WHERE session_id = ?""",
+            (session_id,),
+        ):
+            pause = Pause(*values)._replace(people_first=bool(people_first))
+            require_intact("why {} is paused", session_id, stored, pause.reason)
+            return pause
+        return _NO_PAUSE
+
+    def change_pause(self, session_id: str, change: Callable[[Pause], Pause]) -> None:
+        pause = change(before := self.pause(session_id))
+        if pause == before:
+            return
+        self._db.write("DELETE FROM peerturn_pauses WHERE session_id = ?", (session_id,))
+        if pause != _NO_PAUSE:
+            self._db.write(
+                "INSERT INTO peerturn_pauses VALUES (?, ?, ?, ?, ?, ?, ?)",
+                (session_id, *pause, checksum(pause.reason)),
+            )
