@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from peerturn.handles.asynchronous import asynchronous
 from peerturn.handles.requester import Requester
 from peerturn.machines.errors import PeerturnError
 from peerturn.transports import parameters, replies
@@ -27,6 +28,18 @@ def dispatch(requester: Requester, operation: str, given: object) -> Reply:
         return replies.failure(error)
 
 
+async def dispatch_async(requester: Requester, operation: str, given: object) -> Reply:
+    """`dispatch` for asyncio. An operation that writes shares the one writer's commit."""
+    import asyncio  # Late, since it is slow to import and a command never needs it.
+
+    if not writes(operation, given):
+        return await asyncio.to_thread(dispatch, requester, operation, given)
+    try:
+        return await asynchronous(dispatch)(requester, operation, given)
+    except PeerturnError as error:  # The commit itself failed.
+        return replies.failure(error)
+
+
 def writes(operation: str, given: object) -> bool:
     """Whether `dispatch` may write. It takes any input, since nothing has been checked yet."""
     if operation == "control":
@@ -48,7 +61,7 @@ def call(
 def _run(requester: Requester, asked: object) -> Reply:
     match asked:
         case Discover(parent_request_id):
-            return replies.discover(requester.discover(parent_request_id))
+            return replies.discover(requester.discover(parent_request_id), parent_request_id)
         case Request(parent_request_id, recipient, operation_id, brief):
             receipt = requester.request(parent_request_id, recipient, operation_id, brief)
             return replies.request(receipt, recipient)

@@ -16,6 +16,7 @@ from peerturn.machines.records import (
     Source,
     Turn,
 )
+from peerturn.machines.values.answer import is_tellable
 from peerturn.machines.values.parties import Recipient
 
 Reply = dict[str, Any]
@@ -28,7 +29,15 @@ def failure(error: PeerturnError) -> Reply:
     return {"ok": False, "code": error.code, "error": str(error), **kept}
 
 
-def discover(found: Discovery) -> Reply:
+def how_to_allow(parent_request_id: str) -> str:
+    return (
+        "Only the owner of the conversation to be asked can allow this, in `peerturn panel` or "
+        f"with `peerturn allow CONVERSATION {parent_request_id}`. An agent must not run either."
+    )
+
+
+def discover(found: Discovery, parent_request_id: str) -> Reply:
+    step = f"{how_to_allow(parent_request_id)} Tell your user, then discover again."
     return {
         "ok": True,
         "recipients": [
@@ -37,6 +46,7 @@ def discover(found: Discovery) -> Reply:
         ],
         "unavailable": found.unavailable,
         "unavailable_reasons": list(found.unavailable_reasons),
+        "next_step": None if found.recipients else step,
     }
 
 
@@ -68,7 +78,7 @@ def control(view: RequestView, *, replayed: bool = False, stopped: Turn | None =
             "brief": view.brief.to_json(),
             "reason": view.revisions[-1].reason,
             "stage": view.stage,
-            "turn": view.turn and _turn(view.turn),
+            "turn": view.turn and turn(view.turn),
             "blocked_by": view.blocked_by,
             "next_step": view.next_step,
             "assessment": view.result and _assessment(view.result),
@@ -76,19 +86,17 @@ def control(view: RequestView, *, replayed: bool = False, stopped: Turn | None =
             "cancellation": view.cancellation and _cancellation(view.cancellation),
         },
         "replayed": replayed,
-        "turn_stop": stopped and _turn(stopped),
+        "turn_stop": stopped and turn(stopped),
     }
 
 
 def read(results: Sequence[Result], *, has_more: bool) -> Reply:
-    return {
-        "ok": True,
-        "peer_returns": {
-            "items": [_result(result) for result in results],
-            "has_more": has_more,
-            "next_cursor": results[-1].cursor if has_more else None,
-        },
-    }
+    next_cursor = results[-1].cursor if has_more else None
+    return {"ok": True, "peer_returns": peer_returns(list(map(result, results)), next_cursor)}
+
+
+def peer_returns(items: list[Reply], next_cursor: str | None) -> Reply:
+    return {"items": items, "has_more": next_cursor is not None, "next_cursor": next_cursor}
 
 
 def consume(result: Result) -> Reply:
@@ -115,11 +123,12 @@ def sources(open_sources: Sequence[Source]) -> Reply:
     }
 
 
-def _turn(turn: Turn) -> dict[str, Any]:
+def turn(turn: Turn) -> dict[str, Any]:
     return {
         "turn_id": turn.key,
         "status": turn.state,
         "cause": turn.cause,
+        "detail": turn.detail if is_tellable(turn.detail) else None,
         "request_revision": turn.revision,
     }
 
@@ -140,7 +149,7 @@ def _cancellation(cancellation: Cancellation) -> dict[str, Any]:
     }
 
 
-def _result(result: Result) -> dict[str, Any]:
+def result(result: Result) -> dict[str, Any]:
     return {
         "request_id": result.request_id,
         "result_key": result.key,
