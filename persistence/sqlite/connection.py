@@ -4,8 +4,8 @@ import os
 import random
 import sqlite3
 import time
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,6 +21,7 @@ MEMORY = ":memory:"
 OLDEST_SQLITE = (3, 33, 0)  # The first with `sqlite_schema` and `UPDATE FROM`.
 
 Row = tuple[Any, ...]
+Parameters = Sequence[object] | Mapping[str, object]
 
 _MOST_SETTLED = 512  # A few for each conversation that is at work.
 
@@ -92,7 +93,7 @@ class Connection:
             self._cursor.close()  # It can hold a failed statement, which would keep the file open.
         self.raw.close()
 
-    def rows(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
+    def rows(self, sql: str, parameters: Parameters = ()) -> list[Row]:
         try:
             return self._execute(sql, parameters).fetchall()
         except sqlite3.Error as error:
@@ -100,11 +101,11 @@ class Connection:
         except UnicodeDecodeError as error:  # SQLite's message quotes a corrupt schema.
             raise damaged("its schema cannot be read") from error
 
-    def row(self, sql: str, parameters: Sequence[object] = ()) -> Row | None:
+    def row(self, sql: str, parameters: Parameters = ()) -> Row | None:
         rows = self.rows(sql, parameters)
         return rows[0] if rows else None
 
-    def value(self, sql: str, parameters: Sequence[object] = ()) -> Any:
+    def value(self, sql: str, parameters: Parameters = ()) -> Any:
         rows = self.rows(sql, parameters)
         return rows[0][0] if rows else None
 
@@ -123,12 +124,12 @@ class Connection:
             rows = self._settled[sql, parameters] = tuple(self.rows(sql, parameters))
         return rows
 
-    def write(self, sql: str, parameters: Sequence[object] = ()) -> int:
+    def write(self, sql: str, parameters: Parameters = ()) -> int:
         """Runs a statement under the write lock, and returns the id of any row it inserted."""
         self._settled.clear()
         return self.write_work(sql, parameters)
 
-    def write_work(self, sql: str, parameters: Sequence[object] = ()) -> int:
+    def write_work(self, sql: str, parameters: Parameters = ()) -> int:
         """`write`, to a table that `settled_rows` never reads: entries, texts or the journal."""
         try:
             return self._execute(sql, parameters).lastrowid or 0
@@ -240,7 +241,7 @@ class Connection:
             "Nothing was written: retry, or end the other transaction."
         )
 
-    def _retry(self, sql: str, parameters: Sequence[object], error: sqlite3.Error) -> list[Row]:
+    def _retry(self, sql: str, parameters: Parameters, error: sqlite3.Error) -> list[Row]:
         """Even a reader can meet a lock, while another process opens or closes the file."""
         since = time.monotonic()
         while _code(error) == sqlite3.SQLITE_BUSY:
@@ -264,10 +265,7 @@ class Connection:
         self.raw.set_authorizer(partial(max, sqlite3.SQLITE_OK, key=self._forbidden.__contains__))
         return sqlite_utils.Database(self.raw, execute_plugins=False)
 
-    def lend(self) -> "AbstractContextManager[sqlite_utils.Database]":
-        return nullcontext(self.for_host())
-
-    def for_host(self) -> "sqlite_utils.Database":
+    def lend(self) -> "sqlite_utils.Database":
         """The database, for a host's own SQL, which may not end the open transaction."""
         self.require_transaction()
         self._settled.clear()
@@ -288,7 +286,7 @@ def connect(address: str) -> sqlite3.Connection:
 
 
 def refuse_if_forbidden(error: BaseException | None) -> None:
-    """Explains the error that a host's SQL gets for what `for_host` forbids."""
+    """Explains the error that a host's SQL gets for what `lend` forbids."""
     if isinstance(error, sqlite3.Error) and "authorizer malfunction" in str(error):
         raise UsageError(
             "SQL in a hook or a transaction may not begin, commit or roll back. "

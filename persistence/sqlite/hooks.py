@@ -54,7 +54,7 @@ class Hooks:
 
     def _call(self, hook: BeforeCommit, event: Event) -> None:
         try:
-            hook(event, self._db.for_host())
+            hook(event, self._db.lend())
         except Exception as error:
             refuse_if_forbidden(error)
             raise

@@ -154,9 +154,6 @@ class Writing(_Change[float]):
         self._open()
         return float(self._clock())
 
-    def reserved(self) -> "Transaction":
-        return Transaction(self._gate, self._hooks, self._clock)
-
     def shared(self, since: float) -> "Shared":
         """In its place, a commit for several calls, the first of which has waited `since` then."""
         shared = Shared(self._gate, self._hooks, self._clock)
@@ -192,7 +189,7 @@ class Transaction(_Change["Database"]):
         self._open()
         self._owner = self
         _entered.set((*_entered.get(), self))
-        return self._gate.db.for_host()
+        return self._gate.db.lend()
 
     def leave(self, kind: object, error: BaseException | None, traceback: object) -> None:
         super().leave(kind, error, traceback)
