@@ -1,0 +1,72 @@
+"""`peerturn codex`: the usual Codex, and it can be asked."""
+
+import io
+import os
+import shlex
+from typing import TYPE_CHECKING
+
+import click
+
+from peerturn.cli.context import Options, needing_extra
+
+if TYPE_CHECKING:
+    from peerturn.relay.codex.launch import Launched
+
+
+class _Verbatim(click.Command):
+    """Every argument is Codex's, `--` too, but for a lone --help."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        wants_help = len(args) == 1 and args[0] in ctx.help_option_names
+        return super().parse_args(ctx, args if wants_help else ["--", *args])
+
+
+@click.command(cls=_Verbatim, options_metavar="")
+@click.argument("typed", nargs=-1, metavar="[CODEX ARGS]...")
+@click.pass_context
+def codex(ctx: click.Context, typed: tuple[str, ...]) -> None:
+    """Open your usual Codex, so that peers can ask it.
+
+    Each thread that you start or resume is connected until you leave it. A request that you have
+    allowed takes its turn among your own messages, and shows as Collaborator. Esc stops it.
+
+    The arguments are Codex's own, such as resume --last, -m MODEL or a prompt. See codex --help.
+    """
+    from peerturn.executors.codex.program import find_codex
+    from peerturn.relay.codex.arguments import CannotStart, opens_a_conversation, share_out
+    from peerturn.relay.codex.launch import launch
+
+    program = find_codex()
+    try:
+        if not opens_a_conversation(typed):
+            os.execv(program, [program, *typed])
+        with launch(program, share_out(typed)) as launched:
+            _relay(ctx.obj, launched)
+    except CannotStart as error:
+        raise click.UsageError(str(error)) from None
+    status = launched.ui.returncode
+    ctx.exit(status if status >= 0 else 128 - status)
+
+
+def _relay(options: Options, launched: "Launched") -> None:
+    import asyncio
+    import logging
+
+    from peerturn.cli.relaying import lazy_store
+
+    with needing_extra("codex"):
+        from peerturn.relay.codex.serving import Relay
+
+    # The terminal is the UI's. What peerturn would log, `peerturn status` shows.
+    surprises = io.StringIO()
+    logging.basicConfig(stream=surprises, level=logging.ERROR)
+    logging.getLogger("peerturn").setLevel(logging.CRITICAL)
+    store = lazy_store(options)
+    relay = Relay(launched, store)
+    asyncio.run(relay.run())
+    click.echo(surprises.getvalue(), err=True, nl=False)
+    if relay.last_thread:
+        resume = shlex.join([*store.command, "codex", "resume", relay.last_thread])
+        click.echo(f"peerturn: That server has ended, with its work. To go on, run:\n  {resume}")
+    elif launched.ui.returncode:
+        click.echo(launched.server_errors(), err=True, nl=False)

@@ -1,0 +1,66 @@
+"""Serves the UI until it ends. If a server ends first, the UI connects again and gets another."""
+
+import asyncio
+import os
+import socket
+import struct
+import sys
+
+from websockets.asyncio.server import ServerConnection, unix_serve
+
+from peerturn.relay.codex.launch import Launched
+from peerturn.relay.codex.settings import Settings
+from peerturn.relay.codex.switchboard import Switchboard
+from peerturn.relay.codex.wire import Wire
+from peerturn.relay.store import LazyStore
+
+_LONGEST_LINE = 2**31
+_PEERS_PID = (0, 2) if sys.platform == "darwin" else (socket.SOL_SOCKET, socket.SO_PEERCRED)
+
+
+class Relay:
+    def __init__(self, launched: Launched, store: LazyStore) -> None:
+        self._launched = launched
+        self._store = store
+        self._settings = Settings(launched.arguments)
+        self.last_thread: str | None = None
+
+    async def run(self) -> None:
+        # A UI that is suspended answers no ping, and has not gone.
+        async with unix_serve(
+            self._serve,
+            sock=self._launched.listener,
+            compression=None,
+            max_size=None,
+            ping_interval=None,
+        ):
+            await asyncio.to_thread(self._launched.ui.wait)
+        await self._store.close()
+
+    async def _serve(self, ui: ServerConnection) -> None:
+        if not _is_from_this_terminal(ui.transport.get_extra_info("socket")):
+            return
+        server = self._launched.take_server()
+        reader, writer = await asyncio.open_connection(
+            sock=server.streams.dup(), limit=_LONGEST_LINE
+        )
+        board = Switchboard(Wire(ui, reader, writer), self._store, self._settings)
+        hearing = [asyncio.create_task(each) for each in (board.hear_ui(), board.hear_server())]
+        try:
+            for ended in (await asyncio.wait(hearing, return_when="FIRST_COMPLETED"))[0]:
+                ended.result()
+        finally:
+            hearing[0].cancel()
+            await board.close()
+            self.last_thread = board.last_thread or self.last_thread
+            writer.close()
+            await asyncio.to_thread(server.stop)
+
+
+def _is_from_this_terminal(connection: socket.socket) -> bool:
+    """The socket's folder keeps other users out, but not the commands that Codex runs.
+
+    Through the socket they could leave their sandbox. They are not in this terminal's session.
+    """
+    (pid,) = struct.unpack("i", connection.getsockopt(*_PEERS_PID, struct.calcsize("i")))
+    return pid > 0 and os.getsid(pid) == os.getsid(0)

@@ -1,0 +1,116 @@
+"""Sends each message of one connection where it belongs. Most pass straight through."""
+
+import asyncio
+
+from peerturn.executors.codex.errors import CodexFailed
+from peerturn.executors.codex.program import require_version
+from peerturn.executors.codex.protocol import Json
+from peerturn.relay.codex.history import History
+from peerturn.relay.codex.person import Person
+from peerturn.relay.codex.settings import Settings
+from peerturn.relay.codex.thread import Thread
+from peerturn.relay.codex.wire import Refused, Wire
+from peerturn.relay.store import LazyStore
+
+_OPENINGS = ("thread/start", "thread/resume", "thread/fork")
+_READINGS = (
+    "thread/read",
+    "thread/turns/list",
+    "thread/items/list",
+    "thread/items/read",
+    "thread/timeline/list",
+)
+_ENDINGS = ("thread/closed", "thread/archived", "thread/deleted")
+_OF_THE_ACCOUNT = ("account/updated", "account/rateLimits/updated")
+
+
+class Switchboard:
+    def __init__(self, wire: Wire, store: LazyStore, settings: Settings) -> None:
+        self._wire = wire
+        self._store = store
+        self._settings = settings
+        self._history = History(wire, store)
+        self._open: dict[str, Person] = {}
+        self._leaving: dict[str, asyncio.Task[None]] = {}
+        self.last_thread: str | None = None
+
+    async def hear_ui(self) -> None:
+        async for message in self._wire.from_ui():
+            self._from_ui(message)
+
+    async def hear_server(self) -> None:
+        async for message in self._wire.from_server():
+            self._from_server(message)
+        for person in self._open.values():
+            person.thread.lose_server()
+
+    async def close(self) -> None:
+        await asyncio.gather(*self._leaving.values(), *map(self._leave, list(self._open)))
+
+    def _from_ui(self, message: Json) -> None:
+        method, params = message.get("method"), message.get("params") or {}
+        thread_id = params.get("threadId", "")
+        if method == "thread/settings/update":
+            self._settings.note(params)
+        if method == "initialize":
+            self._wire.reply_later(message, self._initialize(params))
+        elif method in _OPENINGS:
+            self._wire.reply_later(message, self._open_thread(method, params))
+        elif method in _READINGS:
+            self._wire.reply_later(message, self._read(method, params))
+        elif thread_id not in self._open:
+            self._wire.to_server(message)
+        elif method == "thread/unsubscribe":
+            self._wire.reply(message, {"status": "unsubscribed"})
+            self._leave(thread_id)
+        else:
+            self._open[thread_id].take(message)
+
+    def _from_server(self, message: Json) -> None:
+        method, params = message.get("method"), message.get("params") or {}
+        if person := self._open.get(params.get("threadId", "")):
+            person.thread.hear(message)
+            if method in _ENDINGS:
+                self._leave(params["threadId"])
+            return
+        if method in _OF_THE_ACCOUNT:
+            for person in self._open.values():
+                person.thread.hear_of_account(message)
+        self._wire.to_ui(message)
+
+    async def _initialize(self, params: Json) -> Json:
+        server = await self._wire.call("initialize", params)
+        try:
+            require_version(server["userAgent"])
+        except CodexFailed as error:
+            raise Refused(str(error)) from None
+        return server
+
+    async def _open_thread(self, method: str, params: Json) -> Json:
+        if leaving := self._leaving.get(params.get("threadId", "")):
+            await leaving
+        params = await self._settings.complete(self._wire, method, params)
+        opened = await self._wire.call(method, params)
+        thread = opened["thread"]
+        if not (thread["ephemeral"] or thread.get("parentThreadId")):
+            self.last_thread = thread["id"]
+            if thread["id"] not in self._open:
+                described = thread | {name: opened[name] for name in ("cwd", "modelProvider")}
+                person = Person(self._wire, Thread(self._wire, self._store, described))
+                self._open[thread["id"]] = person
+        return await self._history.rewrite(thread["id"], opened)
+
+    async def _read(self, method: str, params: Json) -> Json:
+        page = await self._wire.call(method, params)
+        return await self._history.rewrite(params["threadId"], page)
+
+    def _leave(self, thread_id: str) -> asyncio.Task[None]:
+        async def leave() -> None:
+            # It is heard until its Turn has ended, and only then let go.
+            await self._open[thread_id].thread.leave()
+            del self._open[thread_id], self._leaving[thread_id]
+            self._wire.tell("thread/unsubscribe", {"threadId": thread_id})
+
+        if thread_id not in self._leaving:
+            self._leaving[thread_id] = asyncio.create_task(leave())
+        return self._leaving[thread_id]
