@@ -52,7 +52,8 @@ class Asked:
     def looked_up(self, runtime: Runtime) -> Self:
         request = runtime.request(self.request_id)
         stored = next((each for each in request.revisions if each.digest == self.digest), None)
-        return evolve(self, who=request.requester.agent_id, stored=stored)
+        purpose = stored.brief.purpose if stored else self.purpose
+        return evolve(self, purpose=purpose, who=request.requester.agent_id, stored=stored)
 
     @property
     def label(self) -> str:

@@ -2,19 +2,18 @@
 
 import asyncio
 import logging
-import re
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
-from hashlib import sha256
 from pathlib import PurePath
 from typing import TypeVar
 
 from peerturn.handles.conversation import Conversation
 from peerturn.handles.runtime import Runtime
 from peerturn.machines.errors import Busy, PeerturnError, StoreError
+from peerturn.machines.records import Event
 from peerturn.machines.values.parties import Identity
-from peerturn.relay.native import Native
+from peerturn.relay.native import Native, conversation_name
 from peerturn.relay.store import LazyStore
 from peerturn.render.text import harmless
 from peerturn.worker.executor import AsyncExecutor
@@ -22,7 +21,7 @@ from peerturn.worker.workers import AsyncWorker
 
 logger = logging.getLogger("peerturn")
 
-RETRY_SECONDS = 1.0
+_RETRY_SECONDS = 1.0
 _TITLE_WIDTH = 100
 
 Outcome = TypeVar("Outcome")
@@ -69,6 +68,17 @@ class Link:
                 logger.warning("%s: %s", conversation.session_id, error)
             self._writes.task_done()
 
+    async def follow(self, hear: Callable[[Event | None], Awaitable[None]]) -> None:
+        """`hear` gets each event from now on, and `None` wherever some may have been missed."""
+        runtime = await self._store.opened()
+        while True:
+            with suppress(PeerturnError):
+                latest = await asyncio.to_thread(runtime.latest_events, 1)
+                await hear(None)
+                async for event in runtime.follow_async(latest[0].seq if latest else None):
+                    await hear(event)
+            await asyncio.sleep(_RETRY_SECONDS)
+
     async def _connect(self, executor: AsyncExecutor, serving: AsyncExitStack) -> Conversation:
         runtime, native = await self._store.opened(), self._native
         session_id, known = await asyncio.to_thread(_find, runtime, native)
@@ -108,25 +118,20 @@ class Link:
             except passing as error:
                 troubled = True
                 self._report(str(error))
-                await asyncio.sleep(RETRY_SECONDS)
+                await asyncio.sleep(_RETRY_SECONDS)
             else:
                 if troubled:
                     self._report(None)
                 return outcome
 
 
-def name(native: Native) -> str:
-    """Such as `claude-billing-3f9a1c`. A thread gets the same one each time, so grants hold."""
-    parts = (native.agent, PurePath(native.project).name)
-    slugs = (re.sub("[^a-z0-9]+", "-", part.lower())[:24].strip("-") for part in parts)
-    return "-".join(filter(None, [*slugs, sha256(native.thread.encode()).hexdigest()[:6]]))
-
-
 def _find(runtime: Runtime, native: Native) -> tuple[str, Identity | None]:
     """The thread's conversation and its last identity. Of several, the connected one."""
     found = runtime.conversations(native_thread=native.thread)
     known = max(found, key=lambda each: each.connected, default=None)
-    return (known.session_id, known.identity) if known else (name(native), None)
+    if known:
+        return known.session_id, known.identity
+    return conversation_name(native.agent, native.project, native.thread), None
 
 
 def _default_title(native: Native) -> str:

@@ -2,13 +2,10 @@
 
 import asyncio
 from collections.abc import Callable
-from contextlib import suppress
 
 from peerturn.handles.conversation import Conversation
-from peerturn.machines.errors import PeerturnError
-from peerturn.machines.lifecycle.tables import GrantState
+from peerturn.machines.lifecycle.states import GrantState
 from peerturn.relay import words
-from peerturn.relay.link import RETRY_SECONDS
 from peerturn.relay.store import LazyStore
 
 _SOURCES_AT_ONCE = 3
@@ -23,17 +20,6 @@ class Notices:
         self._waiting: set[str] = set()
         self._left_behind: set[str] = set()
 
-    async def follow(self, conversation: Conversation) -> None:
-        runtime = await self._store.opened()
-        while True:
-            with suppress(PeerturnError):
-                latest = await asyncio.to_thread(runtime.latest_events, 1)
-                await self._tell_of_sources(conversation)
-                async for event in runtime.follow_async(latest[0].seq if latest else None):
-                    if event.machine == "source":
-                        await self._tell_of_sources(conversation)
-            await asyncio.sleep(RETRY_SECONDS)
-
     async def tell_of_grants(self, conversation: Conversation) -> None:
         grants = await asyncio.to_thread(conversation.grants)
         allowed = {each.parent_request_id for each in grants if each.state is GrantState.ALLOWED}
@@ -43,7 +29,7 @@ class Notices:
             self._notify(words.grants_left_behind(command))
         self._left_behind = left_behind
 
-    async def _tell_of_sources(self, conversation: Conversation) -> None:
+    async def tell_of_sources(self, conversation: Conversation) -> None:
         session_id = conversation.session_id
         sources = await asyncio.to_thread(conversation.sources, waiting=True)
         others = (each for each in sources if each.session_id != session_id)

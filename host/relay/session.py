@@ -9,7 +9,10 @@ import uuid
 from contextlib import suppress
 from functools import partial
 
+from peerturn.handles.conversation import Conversation
 from peerturn.machines.errors import PeerturnError
+from peerturn.machines.lifecycle.tables import SOURCE, TURN
+from peerturn.machines.records import Event
 from peerturn.machines.values.fields import HUMAN_INPUT, WHITESPACE
 from peerturn.relay.executor import TYPED_PREFIX, RelayExecutor
 from peerturn.relay.line import Line, Place, Send
@@ -99,12 +102,19 @@ class Session:
         if self._executor.typed.pop(key, None):
             self._link.write(lambda conversation: conversation.stop_async(key))
 
+    async def _hear(self, conversation: Conversation, event: Event | None) -> None:
+        if event is None or event.machine == SOURCE.name:
+            await self._notices.tell_of_sources(conversation)
+        elif event.dest in TURN.final and (
+            place := self._executor.typed.pop(event.entity_id, None)
+        ):
+            await self._line.interrupt(place)  # Its owner has stopped it from elsewhere.
+
     async def _serve(self) -> None:
         try:
             async with self._link.connected(self._executor) as conversation:
-                await asyncio.gather(
-                    self._link.keep_writing(conversation), self._notices.follow(conversation)
-                )
+                hear = partial(self._hear, conversation)
+                await asyncio.gather(self._link.keep_writing(conversation), self._link.follow(hear))
         except PeerturnError as error:  # Whoever next finds its holder gone disconnects it.
             logger.warning("The conversation could not be disconnected. %s", error)
 

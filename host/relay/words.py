@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from shlex import join
 
-from peerturn.machines.lifecycle.tables import Cause, TurnState
+from peerturn.machines.lifecycle.states import Cause, TurnState
 from peerturn.machines.records import Result, Source, Turn
 from peerturn.machines.values.answer import Answer
 from peerturn.render.text import harmless
