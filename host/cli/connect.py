@@ -1,27 +1,44 @@
 """`peerturn connect`."""
 
-import getpass
 import os
+from typing import Any, NamedTuple
 
 import click
 from attrs import evolve
 
 from peerturn.cli.arguments import id_argument
-from peerturn.cli.context import Options
-from peerturn.cli.screen import Screen, with_screen
+from peerturn.cli.context import Options, needing_extra
+from peerturn.cli.screen import Screen, warning, with_screen
 from peerturn.cli.setup import show_conversation
+from peerturn.executors.codex.identity import first_identity
+from peerturn.executors.codex.program import has_threads
 from peerturn.machines.errors import InvalidInput
 from peerturn.machines.values.fields import ID, TITLE
-from peerturn.machines.values.parties import Identity
+from peerturn.machines.values.parties import NAME, Identity
+from peerturn.relay.native import conversation_name, login_name
+
+_CODEX = "codex"
+
+
+class _Thread(NamedTuple):
+    identity: Identity
+    """What a new conversation on it has, unless options say otherwise."""
+    report: dict[str, str] | None = None
+    """What Codex says of it, if Codex was asked."""
 
 
 @click.command()
-@id_argument("session")
-@click.option("--thread", "native_thread", metavar="ID", help="The executor's own thread id.")
+@id_argument("session", required=False)
+@click.option(
+    "--thread",
+    metavar="ID",
+    help="The executor's own thread id. For Codex, also its name, or the start of either.",
+)
+@click.option("--last", is_flag=True, help="The first thread that `peerturn threads` lists.")
 @click.option(
     "--project",
     type=click.Path(exists=True, file_okay=False, resolve_path=True),
-    help="The folder that it works in. By default, this one.",
+    help="The folder that it works in. By default, the thread's or this one.",
 )
 @click.option("--title", default="", help="A name that requesters see.")
 @click.option("--executor", metavar="NAME", help="What runs its Turns. By default, codex.")
@@ -31,28 +48,47 @@ from peerturn.machines.values.parties import Identity
 @click.option("--replace", is_flag=True, help="Disconnect other conversations on this thread.")
 @with_screen
 def connect(
-    options: Options, screen: Screen, session: str, title: str, replace: bool, **given: str | None
+    options: Options,
+    screen: Screen,
+    session: str | None,
+    thread: str | None,
+    last: bool,
+    title: str,
+    replace: bool,
+    **given: str | None,
 ) -> None:
     """Connect a conversation that is already open.
 
-    SESSION is a name of your choice, and a new one needs --thread. A known one keeps whatever you
-    leave out. Changing anything but its title makes it another recipient, which earlier grants do
-    not cover.
+    A new one needs --last or --thread. SESSION is a name of your choice, and by default one is
+    made from the thread's folder. A known one keeps whatever you leave out. Changing anything but
+    its title makes it another recipient, which earlier grants do not cover.
     """
-    ID.check("SESSION", session)
+    if session is not None:
+        ID.check("SESSION", session)
     TITLE.check("--title", title)
-    changes = {name: value for name, value in given.items() if value is not None}
-    fresh = _new_identity(changes) if "native_thread" in changes else None
-    if fresh is None and not options.path.exists():
-        raise _needs_thread(session)
+    changes: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    before = _identity_of(options, session)
+    executor = changes.get("executor", before.executor if before else _CODEX)
+    chosen = _choose(thread, last, executor)
+    if chosen:
+        changes["native_thread"] = chosen.identity.native_thread
+        session = session or _name_for(options, evolve(chosen.identity, **changes))
+        before = before or _identity_of(options, session)
+    if session is None or not (base := before or (chosen and chosen.identity)):
+        missing = f"There is no conversation {session} yet." if session else "Which thread?"
+        raise InvalidInput(f"{missing} Give --last, or --thread with one from `peerturn threads`.")
+    identity = evolve(base, **changes)
     with options.open("create") as runtime:
-        known = session in runtime.complete("session", session, limit=1)
-        before = runtime.conversation(session).identity if known else None
-        identity = evolve(before, **changes) if before else fresh  # type: ignore[arg-type]
-        if identity is None:
-            raise _needs_thread(session)
+        if "executor" in changes:
+            runtime.add_executor(executor)
         runtime.connect(session, identity, title=title, replace=replace)
+        if chosen and chosen.report:  # From here on, a change of account or folder is noticed.
+            runtime.first_report(identity, chosen.report)
         show_conversation(screen, runtime, session)
+    if chosen and not chosen.report and executor == _CODEX:
+        screen.tell(
+            warning(screen.words("Codex has no threads here, so it does not know this one."))
+        )
     if before is None:
         begin = screen.words("To see which sources could be allowed to ask it:")
         screen.tell(screen.hint(begin, ("sources", session)))
@@ -61,23 +97,42 @@ def connect(
         screen.tell(screen.hint(changed, ("grants", session)))
 
 
-def _new_identity(given: dict[str, str]) -> Identity:
-    return Identity(
-        provider=given.get("provider", "unspecified"),
-        operator=given["operator"] if "operator" in given else _login_name(),
-        audience=given.get("audience", "private"),
-        project=given.get("project") or os.getcwd(),
-        executor=given.get("executor", "codex"),
-        native_thread=given["native_thread"],
-    )
+def _choose(words: str | None, last: bool, executor: str) -> _Thread | None:
+    if last and (words is not None or executor != _CODEX):
+        raise InvalidInput("--last chooses one of Codex's threads. Leave it out, or give it alone.")
+    if words is None and not last:
+        return None
+    if words is not None:
+        NAME.check("--thread", words)
+    if executor == _CODEX and has_threads():
+        return _ask_codex(words)
+    if words is None:
+        raise InvalidInput("Codex has no thread yet. Begin one with `codex`, or check CODEX_HOME.")
+    facts = {"id": words, "cwd": os.getcwd(), "modelProvider": "unspecified"}
+    return _Thread(first_identity(facts, login_name()))
 
 
-def _login_name() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # A container's user often has no name.
-        return "owner"
+def _ask_codex(words: str | None) -> _Thread:
+    with needing_extra("codex"):
+        from peerturn.executors.codex.listing import codex_threads
+
+    with codex_threads() as codex:
+        found = codex.last() if words is None else codex.find(words)
+        return _Thread(first_identity(found.facts, login_name()), codex.report(found))
 
 
-def _needs_thread(session: str) -> InvalidInput:
-    return InvalidInput(f"There is no conversation {session} yet. Give its thread with --thread.")
+def _identity_of(options: Options, session: str | None) -> Identity | None:
+    if session is None or not options.path.exists():
+        return None
+    with options.open("create") as runtime:
+        is_known = session in runtime.complete("session", session, limit=1)
+        return runtime.conversation(session).identity if is_known else None
+
+
+def _name_for(options: Options, identity: Identity) -> str:
+    """The one that the thread already has, so that its grants hold."""
+    with options.open("create") as runtime:
+        named = runtime.conversations(native_thread=identity.native_thread)
+        if known := max(named, key=lambda each: each.connected, default=None):
+            return known.session_id
+    return conversation_name(identity.executor, identity.project, identity.native_thread)

@@ -13,7 +13,7 @@ from peerturn.executors.codex.link import Link
 from peerturn.executors.codex.own_server import Launch, OwnServer
 from peerturn.executors.codex.program import codex_home
 from peerturn.executors.codex.protocol import Json
-from peerturn.executors.codex.shared_server import SharedServer, socket_in
+from peerturn.executors.codex.shared_server import SharedServer
 from peerturn.executors.codex.thread import is_locked, pages, read_thread
 from peerturn.machines.errors import InvalidInput
 
@@ -53,8 +53,13 @@ class Threads:
 
     def newest(self, limit: int) -> list[Listed]:
         """The open ones, and then those that were last used."""
-        found = list(islice(self._all(), limit))
-        return sorted(found, key=lambda each: each.state == "closed")
+        found = islice(self._all(), max(limit, _PER_PAGE))
+        return sorted(found, key=lambda each: each.state == "closed")[:limit]
+
+    def last(self) -> Listed:
+        if not (found := self.newest(1)):
+            raise UnknownThread("Codex has no thread yet. Begin one with `codex`.")
+        return found[0]
 
     def find(self, words: str) -> Listed:
         """By its id or its name, or by the start of either."""
@@ -98,11 +103,6 @@ class Threads:
             limit=_PER_PAGE,
         )
         yield from (Listed(facts) for facts in stored if facts["id"] not in ids)
-
-
-def has_threads() -> bool:
-    """Whether Codex has been used with this home at all."""
-    return (codex_home() / "sessions").is_dir() or socket_in(codex_home()).exists()
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Which `codex` to run, and whether it is new enough."""
+"""Which `codex` to run, where its home is, and whether it is new enough."""
 
 import os
 import re
@@ -27,6 +27,15 @@ def find_codex(environment: Mapping[str, str] = os.environ) -> str:
 
 def codex_home(environment: Mapping[str, str] = os.environ) -> Path:
     return Path(environment.get("CODEX_HOME") or Path.home() / ".codex")
+
+
+def socket_in(home: Path) -> Path:
+    return home / "app-server-control" / "app-server-control.sock"
+
+
+def has_threads() -> bool:
+    """Whether Codex has been used with this home at all."""
+    return (codex_home() / "sessions").is_dir() or socket_in(codex_home()).exists()
 
 
 def require_version(said: str) -> None:

@@ -35,7 +35,7 @@ class Run:
         self._outage: Outage | None = None
 
     def reply(self, config: Json, *, may_ask: bool) -> str:
-        """`may_ask` says that the model can put a question to the person, which leaves no record."""
+        """`may_ask` says that the model can question the person, which leaves no record."""
         try:
             watch = self._begin(config)
             report = self._report(watch.report | {"may_ask": may_ask}, None)
@@ -117,15 +117,14 @@ class Run:
 
     def _finish_queued_messages(self) -> None:
         """Our own Codex begins what the person gave `codex queue` meanwhile, so it must end it."""
-        while (
-            self._link.is_ours
-            and not self._stop.is_set()
-            and (
-                self._thread.has_queued_messages() or self._link.has_unread("thread/queue/changed")
-            )
-            and self._hears("turn/started", _DISPATCH_SECONDS)
-        ):
+        while self._link.is_ours and not self._stop.is_set() and self._has_more_to_run():
+            if not self._hears("turn/started", _DISPATCH_SECONDS):
+                return
             self._hears("turn/completed", math.inf)
+
+    def _has_more_to_run(self) -> bool:
+        """A message leaves the queue a moment before its turn shows."""
+        return self._thread.has_queued_messages() or self._link.has_unread("thread/queue/changed")
 
     def _hears(self, method: str, seconds: float) -> bool:
         deadline = time.monotonic() + seconds

@@ -10,11 +10,8 @@ from websockets.sync.client import ClientConnection, unix_connect
 
 from peerturn.executors.codex.errors import LinkLost
 from peerturn.executors.codex.link import Link, in_background
+from peerturn.executors.codex.program import socket_in
 from peerturn.executors.codex.protocol import Json
-
-
-def socket_in(home: Path) -> Path:
-    return home / "app-server-control" / "app-server-control.sock"
 
 
 class SharedServer(Link):
