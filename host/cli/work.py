@@ -2,27 +2,26 @@
 
 import logging
 import signal
-import time
+import tomllib
+from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
-from importlib.util import find_spec
+from typing import BinaryIO
 
 import click
 
-from peerturn.cli.context import Options
+from peerturn.cli.context import Options, needing_extra
+from peerturn.cli.work_log import WorkLog
 from peerturn.executors.command import CommandExecutor
 from peerturn.handles.runtime import Runtime
 from peerturn.machines.errors import InvalidInput
-from peerturn.machines.lifecycle.tables import TURN
-from peerturn.machines.records import Event
-from peerturn.render.text import harmless
 from peerturn.worker.executor import Executor
 from peerturn.worker.workers import Worker
 
 logger = logging.getLogger("peerturn")
 
-_MESSAGE_WIDTH = 80
-_QUIET_SECONDS = 60
+
+class _Terminated(KeyboardInterrupt):
+    """Whoever sent it will not wait long, so it counts as a second Ctrl-C."""
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -34,6 +33,12 @@ _QUIET_SECONDS = 60
 @click.option("--executor", metavar="NAME", help="Whose conversations COMMAND serves.")
 @click.option("--concurrency", default=4, show_default=True, help="Turns to run at once.")
 @click.option("--turn-timeout", type=float, metavar="SECONDS", help="Interrupt a longer Turn.")
+@click.option(
+    "--codex-settings",
+    type=click.File("rb"),
+    metavar="FILE",
+    help="TOML settings that closed Codex threads were begun with.",
+)
 @click.pass_obj
 def work(
     options: Options,
@@ -43,6 +48,7 @@ def work(
     executor: str | None,
     concurrency: int,
     turn_timeout: float | None,
+    codex_settings: BinaryIO | None,
 ) -> None:
     """Run queued Turns, and log each one.
 
@@ -52,19 +58,20 @@ def work(
     answer on stdout. {thread}, {session}, {project}, {turn} and {schema} in its arguments are
     filled in.
 
-    Ctrl-C or SIGTERM interrupts the running Turns and exits.
+    Ctrl-C lets the running Turns finish, and exits. A second Ctrl-C or SIGTERM interrupts them.
     """
-    _log_to_terminal()
-    _treat_as_ctrl_c(signal.SIGTERM, signal.SIGHUP)
+    _end_on("SIGTERM", "SIGHUP")
     with options.open("write") as runtime:
         sessions = tuple(runtime.resolve("session", each) for each in sessions)
-        runtime.after_commit(partial(_log_turn, runtime))
+        log = WorkLog(runtime)
         chosen: Executor
         if command:
+            if codex_settings:
+                raise InvalidInput("--codex-settings is for Codex. Leave it out with a COMMAND.")
             serves = _known(runtime, executor) if executor else _only_executor(runtime, sessions)
             chosen = CommandExecutor(command, serves=serves)
         else:
-            chosen = _codex(runtime, executor)
+            chosen = _codex(runtime, executor, codex_settings)
         worker = Worker(
             runtime,
             chosen,
@@ -73,26 +80,41 @@ def work(
             turn_timeout=turn_timeout,
         )
         if drain:
-            count = worker.drain()
+            log.say_pauses(chosen.serves, sessions)
+            count = _work(worker, worker.drain, log)
             logger.info("Ran %d %s.", count, "Turn" if count == 1 else "Turns")
         else:
             with suppress(KeyboardInterrupt):
                 logger.info("Serving %s. Ctrl-C stops.", runtime.path)
-                worker.run()
+                log.say_pauses(chosen.serves, sessions)
+                _work(worker, worker.run, log)
             logger.info("Stopped.")
 
 
-def _codex(runtime: Runtime, executor: str | None) -> Executor:
+def _work(worker: Worker, until: Callable[[], int | None], log: WorkLog) -> int | None:
+    with worker:
+        try:
+            return until()
+        except KeyboardInterrupt as interrupt:
+            if not isinstance(interrupt, _Terminated):
+                log.say_finishing()
+                worker.finish()
+            raise
+
+
+def _codex(runtime: Runtime, executor: str | None, settings: BinaryIO | None) -> Executor:
     if executor not in (None, "codex"):
         raise InvalidInput("Only codex is built in. Give a command: peerturn work -- COMMAND.")
-    if not find_spec("openai_codex"):
-        raise click.ClickException(
-            'Codex needs an extra: run pip install ".[codex]" in peerturn\'s checkout. '
-            "For another agent, give its command: peerturn work -- COMMAND."
-        )
-    from peerturn.executors.codex import CodexExecutor  # Late, since it takes half a second.
+    with needing_extra("codex"):
+        from peerturn.executors.codex import CodexExecutor
 
-    return CodexExecutor(runtime)
+    if settings is None:
+        return CodexExecutor(runtime)
+    try:
+        parsed = tomllib.load(settings)
+    except ValueError as error:
+        raise InvalidInput(f"{settings.name} is not TOML: {error}.") from None
+    return CodexExecutor(runtime, settings=parsed)
 
 
 def _known(runtime: Runtime, executor: str) -> str:
@@ -118,47 +140,11 @@ def _only_executor(runtime: Runtime, sessions: tuple[str, ...]) -> str | None:
     return next(iter(names or runtime.executors), None)
 
 
-def _treat_as_ctrl_c(*numbers: signal.Signals) -> None:
-    for number in numbers:
-        if signal.getsignal(number) is not signal.SIG_IGN:  # As `nohup` leaves SIGHUP.
-            signal.signal(number, signal.default_int_handler)
+def _end_on(*names: str) -> None:
+    def terminate(*_: object) -> None:
+        raise _Terminated
 
-
-def _log_turn(runtime: Runtime, event: Event) -> None:
-    if event.machine != "turn" or not (event.trigger == "start" or event.dest in TURN.final):
-        return
-    turn = runtime.turn(event.entity_id)
-    if event.trigger == "start":
-        note = turn.message[:_MESSAGE_WIDTH] + "…" * (len(turn.message) > _MESSAGE_WIDTH)
-    else:
-        note = ": ".join(filter(None, [turn.cause, turn.detail]))
-    logger.info("%s  %s  %s  %s", turn.session_id, turn.key, event.dest, note)
-
-
-class _TerminalLog(logging.Handler):
-    """One harmless line for each record: news on stdout, and trouble on stderr."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._warned_at: dict[str, float] = {}
-
-    def emit(self, record: logging.LogRecord) -> None:
-        text = record.getMessage().rstrip()
-        if record.exc_info and record.exc_info[1]:
-            text += f": {record.exc_info[1]!r}"
-        if record.levelno > logging.INFO and self._is_repeat(text, record.created):
-            return
-        moment = time.strftime("%H:%M:%S", time.localtime(record.created))
-        with suppress(OSError):  # Nobody reads the log any more, but the Turns still matter.
-            click.echo(f"{moment}  {harmless(text)}", err=record.levelno > logging.INFO)
-
-    def _is_repeat(self, text: str, now: float) -> bool:
-        """A worker meets the same obstacle every second for as long as it lasts."""
-        recent = {said: at for said, at in self._warned_at.items() if now - at < _QUIET_SECONDS}
-        self._warned_at = {text: now} | recent
-        return text in recent
-
-
-def _log_to_terminal() -> None:
-    logger.handlers = [_TerminalLog()]
-    logger.setLevel(logging.INFO)
+    for name in names:
+        # Windows has no SIGHUP, and `nohup` leaves it ignored.
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, terminate)

@@ -90,7 +90,7 @@ class CommandExecutor(Executor):
                 streams=(stdin, stdout, stderr),
                 grace=self._grace,
                 # With the holder's lock, a killed worker's Turn is held until its command is gone.
-                keep_open=(),
+                keep_open=claim._store.holders.descriptors,
                 should_stop=lambda: interrupted.is_set() or is_too_long(),
             )
             if is_too_long():

@@ -3,12 +3,14 @@
 import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
+from contextvars import copy_context
 from functools import partial
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, Protocol
 
 from peerturn.handles.claim import Claim
 from peerturn.worker.executor import AsyncExecutor, Executor
+from peerturn.worker.steps import Question
 
 if TYPE_CHECKING:
     import asyncio
@@ -16,21 +18,25 @@ if TYPE_CHECKING:
 
 class Calls(Protocol):
     observes: bool
+    reads_back: bool
 
-    def observe(self, session_id: str, *, again: bool) -> Future[Any]: ...
+    def ask(self, question: Question, about: object) -> Future[Any]: ...
 
     def run(self, claim: Claim) -> Future[Any]: ...
 
     def interrupt(self, claim: Claim) -> Future[Any]: ...
 
-    def abort(self, claim: Claim) -> bool:
-        """Ends a `run` that ignored its interrupt, if there is a way to."""
+    def abort(self, call: Future[Any]) -> bool:
+        """Ends a call that is no longer wanted, if there is a way to."""
 
     def close(self) -> None: ...
 
 
-def _overrides(executor: object, base: type, method: str) -> bool:
-    return getattr(getattr(executor, method), "__func__", None) is not getattr(base, method)
+def _overrides(executor: object, base: type, *methods: str) -> bool:
+    return any(
+        getattr(getattr(executor, method), "__func__", None) is not getattr(base, method)
+        for method in methods
+    )
 
 
 class ThreadCalls:
@@ -43,11 +49,11 @@ class ThreadCalls:
         self._executor = executor
         self._idle: list[SimpleQueue[tuple[Future[Any], Callable[[], object]] | None]] = []
         self._closed = False
-        self.observes = _overrides(executor, Executor, "observe")
+        self.observes = _overrides(executor, Executor, "observe", "observe_again")
+        self.reads_back = _overrides(executor, Executor, "read_back")
 
-    def observe(self, session_id: str, *, again: bool) -> Future[Any]:
-        observe = self._executor.observe_again if again else self._executor.observe
-        return self._submit(partial(observe, session_id))
+    def ask(self, question: Question, about: object) -> Future[Any]:
+        return self._submit(partial(getattr(self._executor, question), about))
 
     def run(self, claim: Claim) -> Future[Any]:
         return self._submit(partial(self._executor.run, claim))
@@ -55,7 +61,7 @@ class ThreadCalls:
     def interrupt(self, claim: Claim) -> Future[Any]:
         return self._submit(partial(self._executor.interrupt, claim))
 
-    def abort(self, claim: Claim) -> bool:
+    def abort(self, call: Future[Any]) -> bool:
         return False
 
     def close(self) -> None:
@@ -71,7 +77,7 @@ class ThreadCalls:
             mailbox = SimpleQueue()
             name = "peerturn-executor"
             threading.Thread(target=self._serve, args=[mailbox], name=name, daemon=True).start()
-        mailbox.put((future, call))
+        mailbox.put((future, partial(copy_context().run, call)))
         return future
 
     def _serve(self, mailbox: SimpleQueue[Any]) -> None:
@@ -91,16 +97,18 @@ class ThreadCalls:
 class LoopCalls:
     """Each call is a task. Its future is done only when the task has really ended."""
 
-    def __init__(self, executor: AsyncExecutor, loop: "asyncio.AbstractEventLoop") -> None:
-        self._executor = executor
-        self._loop = loop
-        self._tasks: dict[asyncio.Task[Any], Claim | None] = {}
-        self._interrupts = _overrides(executor, AsyncExecutor, "interrupt")
-        self.observes = _overrides(executor, AsyncExecutor, "observe")
+    def __init__(self, executor: AsyncExecutor) -> None:
+        import asyncio  # Late, since it is slow to import and most programs never need it.
 
-    def observe(self, session_id: str, *, again: bool) -> Future[Any]:
-        observe = self._executor.observe_again if again else self._executor.observe
-        return self._submit(partial(observe, session_id))
+        self._executor = executor
+        self._loop = asyncio.get_running_loop()
+        self._tasks: dict[asyncio.Task[Any], tuple[Future[Any], Claim | None]] = {}
+        self._interrupts = _overrides(executor, AsyncExecutor, "interrupt")
+        self.observes = _overrides(executor, AsyncExecutor, "observe", "observe_again")
+        self.reads_back = _overrides(executor, AsyncExecutor, "read_back")
+
+    def ask(self, question: Question, about: object) -> Future[Any]:
+        return self._submit(partial(getattr(self._executor, question), about))
 
     def run(self, claim: Claim) -> Future[Any]:
         return self._submit(partial(self._executor.run, claim), runs=claim)
@@ -109,17 +117,17 @@ class LoopCalls:
         interrupt = self._executor.interrupt if self._interrupts else self._cancel
         return self._submit(partial(interrupt, claim))
 
-    def abort(self, claim: Claim) -> bool:
-        self._submit(partial(self._cancel, claim))
+    def abort(self, call: Future[Any]) -> bool:
+        self._submit(partial(self._cancel, call))
         return True
 
     def close(self) -> None:
         self._submit(partial(self._cancel, None))
 
-    async def _cancel(self, claim: Claim | None) -> None:
-        """Cancels the task that runs a claim, or with `None`, every task that runs none."""
-        for task, runs in self._tasks.items():
-            if runs is claim:
+    async def _cancel(self, which: Future[Any] | Claim | None) -> None:
+        """Cancels the task of a call or a claim, or with `None`, every task that runs no claim."""
+        for task, names in self._tasks.items():
+            if which in names:
                 task.cancel()
 
     def _submit(self, call: Callable[[], Awaitable[Any]], runs: Claim | None = None) -> Future[Any]:
@@ -131,7 +139,7 @@ class LoopCalls:
 
         def start() -> None:
             task = self._loop.create_task(perform())
-            self._tasks[task] = runs
+            self._tasks[task] = future, runs
             task.add_done_callback(finish)
 
         def finish(task: "asyncio.Task[Any]") -> None:

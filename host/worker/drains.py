@@ -1,7 +1,17 @@
 """The callers who wait for a worker to run out of work."""
 
+import logging
 import threading
 from concurrent.futures import Future
+
+from peerturn.machines.errors import PeerturnError
+
+logger = logging.getLogger("peerturn")
+
+
+def log_error(what: str, error: BaseException, to: logging.Logger = logger) -> None:
+    """Our own errors say what to do, and need no traceback."""
+    to.error("%s: %s", what, error, exc_info=None if isinstance(error, PeerturnError) else error)
 
 
 class Drains:
@@ -26,8 +36,9 @@ class Drains:
                 drain.set_exception(self._refusal)
         return drain
 
-    def note(self, error: Exception) -> None:
-        """The first error that a drain meets is its answer."""
+    def report(self, error: Exception) -> None:
+        """Logs an error that the worker outlives. The first that a drain meets is its answer."""
+        log_error("A Turn could not go on", error)
         if self.begun and self._error is None:
             self._error = error
 

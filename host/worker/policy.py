@@ -1,8 +1,10 @@
-"""A worker's settings."""
+"""A worker's settings, and how far its shutdown has gone."""
 
+import math
+import time
 from collections.abc import Sequence
 
-from attrs import frozen
+from attrs import define, frozen
 
 
 @frozen
@@ -14,7 +16,14 @@ class Policy:
     grace: float
     exclusive: bool
 
-    def why_stopped(self, *, timed_out: bool) -> str:
-        if timed_out:
-            return f"It timed out after {self.turn_timeout:g} seconds."
-        return "The worker was shut down."
+
+@define
+class Shutdown:
+    has_begun: bool = False
+    """No Turn starts any more."""
+    interrupt_at: float = math.inf
+    """When running Turns are no longer waited for."""
+
+    def begin(self, patience: float) -> None:
+        self.has_begun = True
+        self.interrupt_at = min(self.interrupt_at, time.monotonic() + patience)

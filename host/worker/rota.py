@@ -4,6 +4,7 @@ import time
 from collections.abc import Collection, Sequence
 
 from peerturn.persistence.store import Store
+from peerturn.reads import serving
 
 _REST_SECONDS = 1.0
 
@@ -21,10 +22,12 @@ class Rota:
     def take(self, count: int, busy: Collection[str]) -> dict[str, object]:
         """Up to `count` conversations with something queued, each with a mark of its state."""
         taken: dict[str, object] = {}
+        if not count:
+            return taken
         enough = count + len(busy) + len(self._resting)
         for after, through in ((self._last, None), ("", self._last)):
-            for session_id, mark in self._store.entries.waiting_conversations(
-                after, through, self._executor, self._sessions, enough
+            for session_id, mark in serving.waiting_conversations(
+                self._store, after, through, self._executor, self._sessions, enough
             ):
                 if session_id not in busy and self._resting.get(session_id, (None,))[0] != mark:
                     taken[session_id] = mark

@@ -1,4 +1,4 @@
-"""The worker's loop. One thread does all its writing, and never waits for an executor."""
+"""The worker's loop: one thread that never waits for an executor."""
 
 import logging
 import math
@@ -7,65 +7,54 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from contextvars import copy_context
 from functools import partial
 from queue import Empty, SimpleQueue
-from typing import Any
 
-from attrs import define
-
-from peerturn.handles.claim import Claim
 from peerturn.machines.errors import Busy, PeerturnError, StoreError, UsageError
-from peerturn.reads.wait import POLL_SECONDS, RECHECK_SECONDS
+from peerturn.persistence.sqlite.poller import POLL_SECONDS, RECHECK_SECONDS
 from peerturn.upkeep import recover
 from peerturn.worker.calls import Calls
-from peerturn.worker.drains import Drains
-from peerturn.worker.job import Observe, Run, Script, Step, Write, serve
-from peerturn.worker.policy import Policy
-from peerturn.worker.rota import Rota
-from peerturn.worker.supervision import Supervision
+from peerturn.worker.drains import Drains, log_error
+from peerturn.worker.policy import Policy, Shutdown
+from peerturn.worker.pool import Pool, contained
+from peerturn.writes import serving
 from peerturn.writes.holder import Holder
 
 logger = logging.getLogger("peerturn")
 
-
-@define(eq=False)
-class _Job:
-    session_id: str
-    mark: object
-    script: Script
-    step: Step | None = None
-    call: Future[Any] | None = None
-    """The executor's call that it is waiting for."""
-    supervision: Supervision | None = None
-    """While that call is `run`."""
-    observe_by: float = math.inf
-
-    @property
-    def is_leaving(self) -> bool:
-        return isinstance(self.step, Write) and self.step.last
+# How late a timeout may be noticed, since time passes without a commit.
+_TICK_SECONDS = 0.02
 
 
 class Scheduler:
-    """`drained`, `shut_down` and `ended` are for other threads; the rest is the loop's own."""
+    """The public members are for other threads; the rest is the loop's own."""
 
     def __init__(self, holder: Holder, calls: Calls, policy: Policy) -> None:
         self._holder = holder
-        self._store = store = holder.store
+        self._store = holder.store
         self._calls = calls
         self._policy = policy
-        self._rota = Rota(store, policy.serves, policy.sessions)
-        self._inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()
-        self._jobs: list[_Job] = []
+        self._inbox: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        self._wake = partial(self._inbox.put, None)
         self._drains = Drains()
-        self._interrupt_at = math.inf
-        """When a shutdown stops waiting for running Turns. Infinite until one begins."""
-        self._dispatched_at: object = None
+        self._shutdown = Shutdown()
+        self._pool = Pool(holder, calls, policy, self._shutdown, self._drains, self._wake)
+        self._enrolment: int | None = None
+        self._ends_with: PeerturnError | None = None
         self._recovered_at: object = None
         self._unrecovered: set[str] = set()
         self._next_watch = self._next_recheck = 0.0
+        self.enrolled: Future[None] = Future()
+        """Done once the store says what this worker serves, or that could not be written yet."""
         self.ended: Future[None] = Future()
-        self.ended.set_running_or_notify_cancel()
-        threading.Thread(target=self._live, name="peerturn-worker", daemon=True).start()
+        for future in (self.enrolled, self.ended):
+            future.set_running_or_notify_cancel()
+
+    def begin(self) -> None:
+        """Runs in the caller's context, which the executor and the hooks then see."""
+        run = partial(copy_context().run, self._live)
+        threading.Thread(target=run, name="peerturn-worker", daemon=True).start()
 
     def drained(self) -> Future[int]:
         """Done when nothing more can start, with the number of Turns run since the last drain."""
@@ -73,216 +62,120 @@ class Scheduler:
         self._inbox.put(partial(self._begin_drain, drain))
         return drain
 
-    def shut_down(self, *, at_once: bool) -> None:
-        self._inbox.put(partial(self._begin_shutdown, 0 if at_once else self._policy.grace))
+    def shut_down(self, patience: float) -> None:
+        """Starts no more Turns, and interrupts those still running in `patience` seconds."""
+        self._inbox.put(partial(self._shutdown.begin, patience))
 
     def _live(self) -> None:
+        failure: BaseException | None = None
         try:
-            while self._jobs or self._may_start():
-                self._read_inbox()
-                try:
-                    self._tick()
-                except (Busy, StoreError) as error:
-                    self._report(error)
-                    self._answer_drains()
-                    time.sleep(RECHECK_SECONDS)
+            with self._store.poller.watch(self._wake, eager=True):
+                self._loop()
             self._holder.settle()
         except BaseException as error:
-            logger.exception("The worker has stopped")
-            self._leave_jobs()
-            self._drains.refuse(error)
-            self.ended.set_exception(error)
-        else:
-            self._drains.refuse(UsageError("The worker was shut down first."))
-            self.ended.set_result(None)
-        finally:
-            self._calls.close()
+            failure = error
+            self._pool.abandon()
+        self._calls.close()
+        if self._enrolment is not None:
+            with suppress(Exception):  # Then it lapses with the runtime.
+                self._store.writer.call(partial(serving.withdraw, self._store, self._enrolment))
+        failure = self._ends_with or failure
+        if failure and self.enrolled.done():  # In the background, nobody may be waiting for it.
+            log_error("The worker has stopped", failure, logger.getChild("worker"))
+        self._drains.refuse(failure or UsageError("The worker was shut down first."))
+        for future in (self.enrolled, self.ended):
+            if not future.done():
+                future.set_exception(failure) if failure else future.set_result(None)
 
-    def _read_inbox(self) -> None:
+    def _loop(self) -> None:
+        self._enrol()
+        self.enrolled.set_result(None)
+        self._read_inbox(wait=False)
+        while self._pool.jobs or not self._shutdown.has_begun:
+            try:
+                self._tick()
+            except BaseException as error:
+                if isinstance(error, Exception) and not isinstance(error, Busy | StoreError):
+                    raise
+                self._drains.report(contained(error))
+                self._answer_drains()
+                time.sleep(RECHECK_SECONDS)
+            self._read_inbox(wait=not self._has_work_ready())
+
+    def _enrol(self) -> None:
+        policy = self._policy
+        enrol = partial(
+            serving.enrol, self._store, policy.serves, policy.sessions, exclusive=policy.exclusive
+        )
+        try:
+            self._enrolment = self._store.writer.call(enrol)
+        except (Busy, StoreError):
+            if policy.exclusive:  # Any other worker can serve meanwhile, and tries again.
+                raise
+
+    def _has_work_ready(self) -> bool:
+        if self._pool.jobs:
+            return bool(self._pool.writers())
+        return bool(self._drains.begun) or self._shutdown.has_begun
+
+    def _read_inbox(self, *, wait: bool) -> None:
         with suppress(Empty):
-            if not self._writers() and (self._jobs or not self._drains.begun):
-                self._inbox.get(timeout=POLL_SECONDS)()
-        while not self._inbox.empty():
-            self._inbox.get()()
+            letter = self._inbox.get(wait, _TICK_SECONDS if self._pool.jobs else RECHECK_SECONDS)
+            while True:
+                if letter:
+                    letter()
+                letter = self._inbox.get_nowait()
 
     def _tick(self) -> None:
-        now = time.monotonic()
+        now, pool = time.monotonic(), self._pool
+        if self._holder.is_closing:
+            self._end_with(UsageError("This runtime was closed under its worker."), patience=0)
+        pool.collect()
         if now >= self._next_watch:
             self._next_watch = now + POLL_SECONDS / 2
-            self._watch(now)
-        if self._writers():
-            self._commit()
-            if now < self._next_recheck:  # Even a worker that is never idle must look around.
-                return
-        is_last_look = bool(self._drains.begun) and not self._jobs
+            pool.supervise(now)
+        # Even a worker that is never idle must look around.
+        if (pool.commit() and now < self._next_recheck) or self._ends_with:
+            return
+        is_last_look = bool(self._drains.begun) and not pool.jobs
         if is_last_look or now >= self._next_recheck:
             self._recheck(now)
-        if (version := self._store.version()) != self._dispatched_at:
-            self._dispatched_at = version
-            with self._store.reading:
-                self._dispatch()
-        if is_last_look:
+        pool.fill()
+        if is_last_look and not self._shutdown.has_begun:
             self._answer_drains()
 
     def _recheck(self, now: float) -> None:
-        """What changes without a commit: a holder dies, or a rest ends."""
+        """What changes without a commit: a holder dies, the store is moved, or a rest ends."""
         self._next_recheck = now + RECHECK_SECONDS
-        self._dispatched_at = None
+        self._pool.filled_at = None
+        try:
+            self._store.require_in_place()
+        except StoreError as error:
+            self._end_with(error, patience=math.inf)
+            return
+        if self._enrolment is None:
+            self._enrol()
         if not self._drains.begun:
-            self._rota.wake()
+            self._pool.rota.wake()
+            self._pool.arrears.wake()
         version = self._store.version()
         errors = recover.recover(self._holder, owed=version != self._recovered_at).errors
-        for error in set(errors) - self._unrecovered:
-            logger.warning("A Turn could not be recovered. %s", error)
+        for problem in set(errors) - self._unrecovered:
+            logger.warning("A Turn could not be recovered. %s", problem)
         self._unrecovered.update(errors)
+        if self._store.version() != self._recovered_at:
+            self._pool.arrears.refresh()
         self._recovered_at = version
 
-    def _dispatch(self) -> list[_Job]:
-        busy = {job.session_id for job in self._jobs if not job.is_leaving}
-        free = self._policy.concurrency - len(busy)
-        if free <= 0 or not self._may_start():
-            return []
-        jobs = [
-            _Job(
-                session_id,
-                mark,
-                serve(self._holder, session_id, self._policy.serves, self._may_start),
-            )
-            for session_id, mark in self._rota.take(free, busy).items()
-        ]
-        self._jobs += jobs
-        for job in jobs:
-            self._advance(job)
-        return jobs
-
-    def _writers(self) -> list[_Job]:
-        return [job for job in self._jobs if isinstance(job.step, Write)]
-
-    def _commit(self) -> None:
-        """One commit for every write that is ready, and for the starts that they make room for."""
-        try:
-            with self._store.writing:
-                outcomes = {job: _attempt(job.step) for job in self._writers()}
-                frees_a_place = any(job.is_leaving for job in outcomes)
-                for job in self._dispatch() if frees_a_place else ():
-                    if isinstance(job.step, Write):
-                        outcomes[job] = _attempt(job.step)
-        except (Busy, StoreError) as error:
-            outcomes = dict.fromkeys(self._writers(), (None, error))
-        for job, outcome in outcomes.items():
-            self._advance(job, *outcome)
-
-    def _advance(self, job: _Job, value: object = None, error: Exception | None = None) -> None:
-        """Gives a script the outcome of its step, and begins the next."""
-        job.call = job.supervision = None
-        try:
-            job.step = step = job.script.throw(error) if error else job.script.send(value)
-        except StopIteration as end:
-            self._retire(job, served=end.value is not None)
-        except Exception as failure:
-            self._report(failure)
-            self._retire(job, served=False)
-        else:
-            if isinstance(step, Observe):
-                self._observe(job, step)
-            elif isinstance(step, Run):
-                self._run(job, step.claim)
-
-    def _observe(self, job: _Job, step: Observe) -> None:
-        if self._calls.observes:
-            job.observe_by = time.monotonic() + self._policy.turn_timeout
-            self._await(job, self._calls.observe(step.session_id, again=step.again))
-        else:
-            self._advance(job)
-
-    def _run(self, job: _Job, claim: Claim) -> None:
-        stopped = False
-        with suppress(Busy, StoreError):  # Then `_watch` finds out.
-            stopped = claim.should_stop()
-        if stopped:
-            self._advance(job, error=InterruptedError("It was stopped before the model ran."))
-        else:
-            job.supervision = Supervision(self._holder, self._calls, self._policy, claim)
-            self._await(job, job.supervision.call)
-
-    def _await(self, job: _Job, call: Future[Any]) -> None:
-        job.call = call
-        call.add_done_callback(lambda _: self._inbox.put(partial(self._returned, job, call)))
-
-    def _returned(self, job: _Job, call: Future[Any]) -> None:
-        if job.call is not call:
-            return
-        error = call.exception()
-        if error is None:
-            self._advance(job, call.result())
-        else:  # Even `SystemExit` from an executor fails only its Turn.
-            wrapped = error if isinstance(error, Exception) else InterruptedError(repr(error))
-            self._advance(job, error=wrapped)
-
-    def _retire(self, job: _Job, *, served: bool) -> None:
-        self._jobs.remove(job)
-        self._dispatched_at = None
-        self._drains.served += served
-        if not served:
-            self._rota.rest(job.session_id, job.mark)
-
-    def _watch(self, now: float) -> None:
-        shutting_down = now >= self._interrupt_at
-        for job in list(self._jobs):
-            if job.supervision:
-                try:
-                    wait = job.supervision.is_worth_waiting_for(now, shutting_down=shutting_down)
-                except (Busy, StoreError) as error:
-                    logger.warning("A Turn in %s cannot be watched. %s", job.session_id, error)
-                    wait = True
-                if not wait:
-                    self._give_up_on(job)
-            elif job.call and not job.call.done() and (shutting_down or now >= job.observe_by):
-                reason = self._policy.why_stopped(timed_out=now >= job.observe_by)
-                self._advance(job, error=TimeoutError(reason))
-
-    def _give_up_on(self, job: _Job) -> None:
-        if job.supervision:
-            job.supervision.give_up()
-        job.call = None
-        self._retire(job, served=True)
-
-    def _leave_jobs(self) -> None:
-        """While the runtime lives nobody else may settle their Turns, or save their output."""
-        for job in list(self._jobs):
-            if job.supervision:
-                self._give_up_on(job)
-                continue
-            with suppress(Exception):  # A script whose every step fails leaves its Turn, and ends.
-                while True:
-                    job.script.throw(InterruptedError("The worker has stopped."))
-        with suppress(BaseException):  # What stopped the worker may stop this too.
-            self._holder.settle()
-
-    def _may_start(self) -> bool:
-        return self._interrupt_at == math.inf
-
-    def _begin_shutdown(self, patience: float) -> None:
-        self._interrupt_at = min(self._interrupt_at, time.monotonic() + patience)
+    def _end_with(self, error: PeerturnError, *, patience: float) -> None:
+        self._ends_with = self._ends_with or error
+        self._shutdown.begin(patience)
 
     def _begin_drain(self, drain: Future[int]) -> None:
         self._drains.begun.append(drain)
-        self._rota.wake(everyone=True)
-
-    def _report(self, error: Exception) -> None:
-        logger.error(
-            "A Turn could not go on: %s", error, exc_info=not isinstance(error, PeerturnError)
-        )
-        self._drains.note(error)
+        self._pool.rota.wake(everyone=True)
+        self._pool.arrears.wake(everyone=True)
 
     def _answer_drains(self) -> None:
-        if self._drains.begun and not self._jobs:
+        if self._drains.begun and not self._pool.jobs:
             self._drains.answer()
-
-
-def _attempt(step: Step | None) -> tuple[object, Exception | None]:
-    assert isinstance(step, Write)
-    try:
-        return step.perform(), None
-    except Exception as error:
-        return None, error

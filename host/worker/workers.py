@@ -3,14 +3,15 @@
 import math
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, wait
+from contextlib import AsyncExitStack, ExitStack
 from inspect import iscoroutinefunction, unwrap
 from typing import Self, TypeVar
 
 from peerturn.handles.runtime import Runtime
 from peerturn.machines.errors import InvalidInput, UsageError
-from peerturn.machines.values.fields import ID, SECONDS, Omissible, Whole, wrong_type
+from peerturn.machines.values.fields import FLAG, ID, SECONDS, Omissible, Whole, wrong_type
 from peerturn.machines.values.parties import NAME
-from peerturn.reads.wait import RECHECK_SECONDS
+from peerturn.persistence.sqlite.poller import RECHECK_SECONDS
 from peerturn.worker.calls import Calls, LoopCalls, ThreadCalls
 from peerturn.worker.executor import AsyncExecutor, Executor
 from peerturn.worker.policy import Policy
@@ -46,17 +47,25 @@ class _Lifetime:
             Whole(1, 10_000).check("concurrency", concurrency),
             math.inf if turn_timeout is None else SECONDS.check("turn_timeout", turn_timeout),
             min(SECONDS.check("grace", grace), 86_400),
-            exclusive,
+            FLAG.check("exclusive", exclusive),
         )
         self.scheduler: Scheduler | None = None
 
-    def start(self, calls: Calls) -> None:
+    def start(self, calls: Calls, event: Callable[[], Future[Outcome]]) -> Future[Outcome]:
+        """Asks for `event` before the scheduler begins, so that it misses nothing."""
         if self.scheduler:
             raise UsageError("This worker is already running. Make another to run two.")
         if self._store.db.readonly:
             raise UsageError("A worker must write. Open the runtime without readonly.")
         self._store.writing.refuse_inside("A worker")
         self.scheduler = Scheduler(self._holder, calls, self._policy)
+        awaited = event()
+        self.scheduler.begin()
+        return awaited
+
+    def enrolled(self) -> Future[None]:
+        assert self.scheduler
+        return self.scheduler.enrolled
 
     def drained(self) -> Future[int]:
         assert self.scheduler
@@ -67,9 +76,16 @@ class _Lifetime:
         assert self.scheduler
         return self.scheduler.ended
 
-    def stop(self) -> Scheduler:
+    def finished(self) -> Future[None]:
+        assert self.scheduler
+        self._store.writing.refuse_inside("finish")
+        self.scheduler.shut_down(math.inf)
+        return self.scheduler.ended
+
+    def stop(self, *, at_once: bool) -> Scheduler:
         assert self.scheduler
         scheduler, self.scheduler = self.scheduler, None
+        scheduler.shut_down(0 if at_once else self._policy.grace)
         return scheduler
 
 
@@ -80,6 +96,8 @@ class Worker:
     to finish, or none after an exception such as Ctrl-C, and are then interrupted. So is a Turn
     that runs longer than `turn_timeout`. An executor that ignores an interrupt for `grace` seconds
     loses its place in the pool, but its Turn stays held until it returns or the owner forces it.
+
+    An `exclusive` worker reserves its `sessions` while it runs, so that no other serves them.
     """
 
     def __init__(
@@ -109,17 +127,26 @@ class Worker:
         """Runs until it is interrupted, by Ctrl-C for one."""
         self._until(self._life.ended)
 
+    def finish(self) -> None:
+        """Starts no more Turns, and waits for the running ones however long they take."""
+        if self._life.scheduler:
+            _outcome(self._life.finished())
+
     def __enter__(self) -> Self:
-        self._life.start(ThreadCalls(self._executor))
+        enrolled = self._life.start(ThreadCalls(self._executor), self._life.enrolled)
+        try:
+            _outcome(enrolled)
+        except BaseException as error:
+            self.__exit__(error)
+            raise
         return self
 
     def __exit__(self, failure: object, *_: object) -> None:
-        scheduler = self._life.stop()
-        scheduler.shut_down(at_once=failure is not None)
+        scheduler = self._life.stop(at_once=failure is not None)
         try:
             _outcome(scheduler.ended)
         except KeyboardInterrupt:
-            scheduler.shut_down(at_once=True)
+            scheduler.shut_down(0)
             if failure is None:
                 _outcome(scheduler.ended)
             raise
@@ -127,8 +154,10 @@ class Worker:
     def _until(self, event: Callable[[], Future[Outcome]]) -> Outcome:
         if self._life.scheduler:
             return _outcome(event())
-        with self:
-            return _outcome(event())
+        awaited = self._life.start(ThreadCalls(self._executor), event)
+        with ExitStack() as stack:
+            stack.push(self)
+            return _outcome(awaited)
 
 
 class AsyncWorker:
@@ -164,21 +193,28 @@ class AsyncWorker:
         """Runs until its task is cancelled."""
         await self._until(self._life.ended)
 
-    async def __aenter__(self) -> Self:
-        import asyncio  # Late, since it is slow to import and most programs never need it.
+    async def finish(self) -> None:
+        """Starts no more Turns, and waits for the running ones however long they take."""
+        if self._life.scheduler:
+            await _outcome_async(self._life.finished())
 
-        self._life.start(LoopCalls(self._executor, asyncio.get_running_loop()))
+    async def __aenter__(self) -> Self:
+        enrolled = self._life.start(LoopCalls(self._executor), self._life.enrolled)
+        try:
+            await _outcome_async(enrolled)
+        except BaseException as error:
+            await self.__aexit__(error)
+            raise
         return self
 
     async def __aexit__(self, failure: object, *_: object) -> None:
-        import asyncio
+        import asyncio  # Late, since it is slow to import and most programs never need it.
 
-        scheduler = self._life.stop()
-        scheduler.shut_down(at_once=failure is not None)
+        scheduler = self._life.stop(at_once=failure is not None)
         try:
             await _outcome_async(scheduler.ended)
         except asyncio.CancelledError:
-            scheduler.shut_down(at_once=True)
+            scheduler.shut_down(0)
             if failure is None:
                 await _outcome_async(scheduler.ended)
             raise
@@ -186,8 +222,10 @@ class AsyncWorker:
     async def _until(self, event: Callable[[], Future[Outcome]]) -> Outcome:
         if self._life.scheduler:
             return await _outcome_async(event())
-        async with self:
-            return await _outcome_async(event())
+        awaited = self._life.start(LoopCalls(self._executor), event)
+        async with AsyncExitStack() as stack:
+            stack.push_async_exit(self)
+            return await _outcome_async(awaited)
 
 
 def _outcome(future: Future[Outcome]) -> Outcome:

@@ -1,14 +1,17 @@
 """A runtime as the holder of Turns: those that it starts, and those it has still to settle."""
 
 import logging
+import threading
 from collections import deque
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import NamedTuple
 
 from peerturn.machines.errors import Busy, OperationConflict, PeerturnError, StoreError
-from peerturn.machines.lifecycle.tables import Cause
+from peerturn.machines.lifecycle.states import Cause
+from peerturn.persistence.sqlite.files import StoreGone
 from peerturn.persistence.store import Store
-from peerturn.reads import find
 from peerturn.writes import turns
 
 logger = logging.getLogger("peerturn")
@@ -16,7 +19,7 @@ logger = logging.getLogger("peerturn")
 
 class _Left(NamedTuple):
     key: str
-    reason: str
+    end: Callable[[], object]
     unsaved: str | None
 
 
@@ -26,6 +29,9 @@ class Holder:
     def __init__(self, store: Store) -> None:
         self.store = store
         self._left: deque[_Left] = deque()
+        self._lock = threading.Lock()
+        self._runs = 0
+        self.is_closing = False
 
     @property
     def has_left(self) -> bool:
@@ -34,27 +40,26 @@ class Holder:
     def start_next(self, session_id: str, turn_key: str | None = None) -> turns.Started | None:
         """Starts a Turn for a caller who runs it by hand."""
         self.settle()
-        store, started = self.store, None
+        block, started = self.store.writing, None
         try:
-            with store.writing:
-                started = turns.start_next(store, session_id, turn_key)
+            with block:
+                started = turns.start_next(self.store, session_id, turn_key)
         except BaseException:
-            # If that came after the commit, the Turn is held and nobody will get its claim.
-            if started and not store.writing.is_open_here:
-                with store.reading:
-                    stored = find.held_once(store, started.entry.key)
-                if (stored.holder, stored.started_at) == (
-                    store.holders.name,
-                    started.turn.started_at,
-                ):
-                    self.leave(stored.key, "It was interrupted before the model ran.")
-                    self.settle()
+            if started and block.kept:  # The Turn is held, and nobody will get its claim.
+                key, reason = started.entry.key, "It was interrupted before the model ran."
+                self.leave_to(partial(turns.fail, self.store, key, Cause.SHUTDOWN, reason), key)
+                self.settle()
             raise
         return started
 
     def leave(self, key: str, reason: str, unsaved: str | None = None) -> None:
         """Notes a Turn that nobody will run further, with any output that could not be saved."""
-        self._left.append(_Left(key, reason, unsaved))
+        end = partial(turns.settle, self.store, key, Cause.EXECUTOR_ERROR, reason)
+        self.leave_to(end, key, unsaved)
+
+    def leave_to(self, end: Callable[[], object], key: str, unsaved: str | None = None) -> None:
+        """`leave`, for a caller who knows which write is to end the Turn."""
+        self._left.append(_Left(key, end, unsaved))
 
     def settle(self) -> None:
         """Ends the Turns that were left, as far as the store now lets it."""
@@ -67,20 +72,47 @@ class Holder:
                 return
             try:
                 self._settle(left)
+            except StoreGone as error:
+                lost = left.unsaved
+                kept_here = f" The output of {left.key} is kept only here:\n{lost}" if lost else ""
+                logger.error("A Turn cannot be ended. %s%s", error, kept_here)
             except (Busy, StoreError) as error:
                 self._left.append(left)
                 logger.warning("A Turn is still held. %s", error)
             except PeerturnError as error:
                 logger.info("A Turn that was left is no longer this runtime's to settle. %s", error)
+            except BaseException:
+                self._left.append(left)
+                raise
+
+    @contextmanager
+    def kept_open(self) -> Iterator[None]:
+        """For a worker's Turn. Closing the store would free it while its model is still at work."""
+        with self._lock:
+            self._runs += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._runs -= 1
+            if self.is_closing:
+                self.close()
 
     def close(self) -> None:
-        try:
-            self.settle()
-        finally:
-            self.store.close()
+        """Closes the store now, or else when the last Turn that a worker runs has ended."""
+        if self.store.gate.shut_because:
+            return
+        self.store.writing.refuse_inside("close")
+        self.store.writer.flush()
+        self.is_closing = True
+        if not self._runs:
+            try:
+                self.settle()
+            finally:
+                self.store.close()
 
     def _settle(self, left: _Left) -> None:
         if left.unsaved is not None:
             with suppress(OperationConflict):
                 turns.save_output(self.store, left.key, left.unsaved, may_complete=True)
-        turns.settle(self.store, left.key, Cause.EXECUTOR_ERROR, left.reason)
+        left.end()

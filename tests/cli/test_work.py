@@ -1,12 +1,15 @@
 import logging
+import os
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
 from peerturn import Runtime
-from peerturn.cli.work import _TerminalLog
+from peerturn.cli.work_log import TerminalLines
+from peerturn.render.words import Words
 from support.patience import until
 from support.programs import AGENT, FAMILY, alive, family, scene_in
 
@@ -41,7 +44,8 @@ def work(*arguments):
 
 
 def test_drain_runs_what_is_queued_and_logs_each_turn_harmlessly(scene):
-    human, peer = scene.say("Hello").key, scene.ask("Clear\x1b[2J\nthe screen").turn_key
+    human = scene.say("Hello").key
+    peer = scene.ask("Clear\x1b[2J\nthe screen").request_id[:8] + "/1"
     done = work("--drain", "--", *AGENT)
     assert (done.returncode, done.stderr) == (0, "")
     assert [line.split("  ")[1:] for line in done.stdout.splitlines()] == [
@@ -56,23 +60,67 @@ def test_drain_runs_what_is_queued_and_logs_each_turn_harmlessly(scene):
 def test_a_failed_turn_is_logged_with_its_cause(scene):
     scene.ask()
     done = work("--drain", "sh", "-c", r"printf 'no\033[2J' >&2; exit 3")
-    assert "failed  executor_error: CommandFailed: sh exited with status 3" in done.stdout
+    assert f"failed  {Words('en').cause('executor_error')}: CommandFailed: sh exited" in done.stdout
+    assert done.stderr == ""
     assert r"no\x1b[2J" in done.stdout
 
 
+def test_a_pause_is_logged_when_it_begins_and_by_the_next_worker(scene):
+    for _ in range(4):
+        scene.ask()
+    first, second = work("--drain", "false").stdout, work("--drain", "false").stdout
+    assert (first.count("is paused until"), first.endswith("Ran 3 Turns.\n")) == (1, True)
+    assert "peerturn resume session-1" in second
+
+
+def read_up_to(worker, text):
+    assert any(text in line for line in worker.stdout)
+
+
+def test_the_first_ctrl_c_lets_the_running_turn_finish(scene, start, tmp_path):
+    running, waiting = scene.say().key, scene.say().key
+    worker = start("sh", "-c", f"{FAMILY}; echo Done")
+    child = family(tmp_path)[1]
+    worker.send_signal(signal.SIGINT)
+    read_up_to(worker, "A second Ctrl-C interrupts it.")
+    os.kill(int(child), signal.SIGKILL)
+    assert worker.wait() == 0
+    assert [scene.runtime.turn(key).state for key in (running, waiting)] == ["completed", "queued"]
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=lambda each: each.name)
-def test_a_signal_settles_the_running_turn_and_leaves_the_rest_queued(
-    scene, start, tmp_path, number
-):
+def test_a_second_ctrl_c_or_a_sigterm_interrupts_the_running_turn(scene, start, tmp_path, number):
     running, waiting = scene.ask().turn_key, scene.say().key
     worker = start("sh", "-c", FAMILY)
     pids = family(tmp_path)
+    if number == signal.SIGINT:
+        worker.send_signal(number)
+        read_up_to(worker, "A second Ctrl-C")
     worker.send_signal(number)
-    log, errors = worker.communicate()
-    assert (worker.returncode, errors) == (0, "")
-    assert f"{running}  failed  executor_error: The worker was shut down." in log
-    assert [scene.runtime.turn(key).state for key in (running, waiting)] == ["failed", "queued"]
-    until(lambda: not alive(pids))
+    read_up_to(worker, f"failed  {Words('en').cause('shutdown')}")
+    assert (worker.communicate()[1], worker.returncode, alive(pids)) == ("", 0, [])
+    assert [scene.runtime.turn(key).cause for key in (running, waiting)] == ["shutdown", None]
+
+
+def test_a_command_that_finished_while_the_worker_was_suspended_is_not_failed(
+    scene, start, tmp_path
+):
+    key = scene.say().key
+    worker = start("--drain", "--turn-timeout", "1", "sh", "-c", f"{FAMILY}; echo Done")
+    pids = family(tmp_path)
+    worker.send_signal(signal.SIGSTOP)
+    os.kill(int(pids[1]), signal.SIGKILL)
+    until(lambda: not alive(pids) and time.time() > scene.runtime.turn(key).started_at + 1.1)
+    worker.send_signal(signal.SIGCONT)
+    worker.wait()
+    assert (scene.runtime.turn(key).state, scene.runtime.turn(key).output) == ("completed", "Done")
+
+
+def test_it_needs_no_sighup(scene):
+    program = "import signal; del signal.SIGHUP; import peerturn.cli as c; c.main()"
+    key = scene.say().key
+    subprocess.run([sys.executable, "-c", program, "work", "--drain", "cat"], check=True)
+    assert scene.runtime.turn(key).state == "completed"
 
 
 def test_a_drain_that_is_cut_short_does_not_report_success(scene, start, tmp_path):
@@ -84,25 +132,27 @@ def test_a_drain_that_is_cut_short_does_not_report_success(scene, start, tmp_pat
 
 
 def test_the_same_trouble_is_not_logged_over_and_over(capsys):
-    log = _TerminalLog()
+    log = TerminalLines()
     for created, text in [(0, "busy"), (1, "busy"), (2, "other"), (61, "busy")]:
         log.handle(logging.makeLogRecord({"msg": text, "levelno": 30, "created": created}))
     assert capsys.readouterr().err.split()[1::2] == ["busy", "other", "busy"]
 
 
-def test_a_killed_worker_takes_its_program_with_it(scene, start, tmp_path):
-    scene.say()
-    worker = start("sh", "-c", FAMILY)
+def test_a_killed_workers_turn_is_held_until_its_program_is_gone(scene, start, tmp_path):
+    key = scene.say().key
+    worker = start("sh", "-c", f"trap 'sleep 0.3; echo > cleaned; exit' TERM; {FAMILY}")
     pids = family(tmp_path)
     assert len(alive(pids)) == 2
     worker.kill()
-    until(lambda: not alive(pids))
+    until(scene.runtime.recover)
+    assert (alive(pids), (tmp_path / "cleaned").exists()) == ([], True)
+    assert scene.runtime.turn(key).cause == "holder_lost"
 
 
 def test_without_the_codex_extra_it_says_what_to_install(scene):
-    program = "import sys; sys.modules['openai_codex'] = None; import peerturn.cli as c; c.main()"
+    program = "import sys; sys.modules['websockets'] = None; import peerturn.cli as c; c.main()"
     done = subprocess.run([sys.executable, "-c", program, "work"], capture_output=True, text=True)
-    assert (done.returncode, done.stderr[:27]) == (1, "Error: Codex needs an extra")
+    assert (done.returncode, "needs the codex extra" in done.stderr) == (1, True)
 
 
 def test_only_the_sessions_named_are_served(scene, tmp_path):

@@ -130,6 +130,23 @@ def test_a_child_left_behind_neither_holds_up_the_turn_nor_outlives_it(scene, pr
     assert not alive([human_turn(scene, ["sh", "-c", f"{prefix} sleep 600 & echo $!"]).output])
 
 
+def test_a_stopped_command_leaves_a_person_what_it_had_said(scene, tmp_path):
+    key = scene.say().key
+    with Worker(scene.runtime, CommandExecutor(["sh", "-c", f"echo So far; {FAMILY}"])):
+        family(tmp_path)
+        scene.conversation.stop(key)
+    [line] = scene.conversation.transcript()
+    assert (line.state, line.reply) == ("cancelled", "So far")
+
+
+def test_an_answer_is_kept_though_its_command_never_exits(scene, tmp_path):
+    receipt = scene.ask()
+    executor = CommandExecutor(["sh", "-c", f'"$@"; {FAMILY}', "sh", *AGENT])
+    with Worker(scene.runtime, executor, grace=0.5):
+        family(tmp_path)
+    assert until(lambda: scene.runtime.request(receipt.request_id).result)
+
+
 def test_a_command_ends_even_if_its_guard_is_killed(scene, tmp_path):
     key = scene.say().key
     with Worker(scene.runtime, CommandExecutor(["sh", "-c", FAMILY])) as worker:

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from peerturn import AsyncExecutor, AsyncWorker, InvalidInput, Worker, testing
+from peerturn import AsyncExecutor, AsyncWorker, Interrupted, InvalidInput, Worker, testing
 from peerturn.testing import ScriptedExecutor, answer
 from support.patience import until
 
@@ -59,7 +59,22 @@ def test_an_interrupt_that_is_ignored_is_followed_by_cancelling_the_task(scene):
 
     receipt, model = scene.ask(), Stubborn(3600)
     asyncio.run(AsyncWorker(scene.runtime, model, turn_timeout=0.05, grace=0.5).drain())
-    assert (scene.runtime.turn(receipt.turn_key).cause, model.interrupts) == ("executor_error", 1)
+    assert (scene.runtime.turn(receipt.turn_key).cause, model.interrupts) == ("timed_out", 1)
+
+
+def test_a_cancelled_task_can_hand_back_a_partial_reply(scene):
+    class Streaming(Model):
+        async def run(self, claim):
+            try:
+                scene.conversation.stop(claim.turn.key)
+                return await super().run(claim)
+            except asyncio.CancelledError:
+                raise Interrupted("So far") from None
+
+    scene.say()
+    asyncio.run(AsyncWorker(scene.runtime, Streaming(3600)).drain())
+    [line] = scene.conversation.transcript()
+    assert (line.state, line.reply) == ("cancelled", "So far")
 
 
 def test_cancelling_the_workers_task_settles_its_turn_before_the_task_ends(scene):
@@ -167,7 +182,7 @@ def test_cancelling_a_wait_changes_nothing(runtime):
     assert runtime.events() == before
 
 
-@pytest.mark.parametrize("name", ["run", "interrupt", "observe"])
+@pytest.mark.parametrize("name", ["run", "interrupt", "observe", "observe_again", "read_back"])
 def test_a_method_of_the_wrong_kind_is_refused_before_it_costs_a_turn(runtime, name):
     async def awaitable(self, argument): ...
 

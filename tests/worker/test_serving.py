@@ -6,25 +6,10 @@ import weakref
 from contextlib import closing
 
 import pytest
-from attrs import evolve
 
-from peerturn import Busy, InvalidInput, Occupied, Runtime, UsageError, Worker, testing
+from peerturn import Busy, InvalidInput, Runtime, UsageError, Worker, testing
 from peerturn.testing import ScriptedExecutor, answer
 from support.patience import until
-
-
-class Observing(ScriptedExecutor):
-    """Sees each of `sights` in turn, and the last for ever. An exception is raised."""
-
-    def __init__(self, *sights):
-        super().__init__()
-        self.sights = list(sights)
-
-    def observe(self, session_id):
-        sight = self.sights.pop(0) if len(self.sights) > 1 else self.sights[0]
-        if isinstance(sight, Exception):
-            raise sight
-        return sight
 
 
 def keys(executor):
@@ -153,45 +138,7 @@ def test_a_publication_shares_its_commit_with_the_next_start(scene):
         scene.ask()
     before = scene.runtime._store.writing.commits
     Worker(scene.runtime, ScriptedExecutor()).drain()
-    assert scene.runtime._store.writing.commits - before == 2 * 10 + 1
-
-
-def test_an_identity_that_changed_before_the_start_keeps_the_brief_from_the_model(scene):
-    receipt = scene.ask()
-    executor = Observing(evolve(scene.conversation.identity, operator="someone-else"))
-    Worker(scene.runtime, executor).drain()
-    assert executor.calls == []
-    assert scene.runtime.turn(receipt.turn_key).cause == "recipient_unavailable"
-
-
-def test_an_identity_that_changed_during_the_turn_keeps_the_result_back(scene):
-    receipt, original = scene.ask(), scene.conversation.identity
-    Worker(scene.runtime, Observing(original, evolve(original, project="elsewhere"))).drain()
-    view = scene.runtime.request(receipt.request_id)
-    assert (view.turn.cause, view.result) == ("recipient_unavailable", None)
-
-
-def test_when_observing_fails_a_peer_waits_and_a_person_does_not(scene):
-    peer, human = scene.ask(), scene.say()
-    executor = Observing(OSError("offline"))
-    Worker(scene.runtime, executor).drain()
-    assert keys(executor) == [human.key]
-    assert scene.runtime.turn(peer.turn_key).state == "queued"
-
-
-def test_while_the_thread_is_occupied_every_turn_stays_queued(scene):
-    scene.say()
-    executor = Observing(Occupied("Open elsewhere"), None)
-    assert Worker(scene.runtime, executor).drain() == 0
-    assert Worker(scene.runtime, executor).drain() == 1
-
-
-def test_when_observing_fails_after_the_turn_its_output_is_not_lost(scene):
-    receipt = scene.ask()
-    executor = Observing(scene.conversation.identity, OSError("offline"))
-    Worker(scene.runtime, executor).drain()
-    view = scene.runtime.request(receipt.request_id)
-    assert (view.turn.state, view.result.recovered, len(executor.calls)) == ("failed", True, 1)
+    assert scene.runtime._store.writing.commits - before == 2 * 10 + 1 + 2  # It comes and goes.
 
 
 def test_drain_ends_though_turns_are_waiting_for_a_twin_or_a_connection(runtime):
@@ -239,15 +186,15 @@ def test_a_worker_that_is_never_idle_still_settles_a_lost_holder(runtime, path):
         assert until(lambda: runtime.turn(lost.key).cause) == "holder_lost"
 
 
-def test_a_worker_publishes_an_owed_result_once_it_is_allowed_again(scene):
-    def revoke_meanwhile(claim):
-        scene.conversation.revoke("parent-1")
+def test_a_worker_publishes_an_owed_result_once_it_is_eligible_again(scene):
+    def disconnect_meanwhile(claim):
+        scene.conversation.disconnect()
         return answer(claim)
 
-    with Worker(scene.runtime, ScriptedExecutor(revoke_meanwhile)):
+    with Worker(scene.runtime, ScriptedExecutor(disconnect_meanwhile)):
         request_id = scene.ask().request_id
         assert scene.requester.wait(request_id, timeout=20).stage == "failed"
-        scene.conversation.allow("parent-1")
+        scene.runtime.connect("session-1", scene.conversation.identity)
         assert until(lambda: scene.runtime.request(request_id).result).recovered
 
 
@@ -297,7 +244,13 @@ def test_output_that_meets_a_locked_store_is_published_once_the_lock_is_gone(pat
 
 @pytest.mark.parametrize(
     "options",
-    [{"sessions": "one"}, {"sessions": [""]}, {"concurrency": 0}, {"turn_timeout": -1}],
+    [
+        {"exclusive": True},
+        {"sessions": "one"},
+        {"sessions": [""]},
+        {"concurrency": 0},
+        {"turn_timeout": -1},
+    ],
 )
 def test_a_bad_option_is_refused_by_name(runtime, options):
     with pytest.raises(InvalidInput, match=next(iter(options))):

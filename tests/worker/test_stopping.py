@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from peerturn import AsyncExecutor, AsyncWorker, Runtime, UsageError, Worker, testing
+from peerturn import AsyncExecutor, AsyncWorker, Interrupted, Runtime, UsageError, Worker, testing
 from peerturn.testing import HANG, ScriptedExecutor, answer
 from peerturn.worker.calls import ThreadCalls
 from support.patience import until
@@ -81,7 +81,7 @@ def test_a_timeout_interrupts_a_hung_executor_and_the_queue_goes_on(scene):
     hung, following = scene.ask(), scene.say()
     executor = ScriptedExecutor(HANG)
     Worker(scene.runtime, executor, turn_timeout=0.5).drain()
-    assert ended(scene.runtime, hung.turn_key) == ("failed", "executor_error")
+    assert ended(scene.runtime, hung.turn_key) == ("failed", "timed_out")
     assert "timed out after 0.5 seconds" in scene.runtime.turn(hung.turn_key).detail
     assert ended(scene.runtime, following.key) == ("completed", None)
 
@@ -94,9 +94,8 @@ def test_an_executor_that_ignores_its_interrupt_keeps_its_turn_but_not_its_place
     assert states == ["interrupting", "queued", "completed"]
 
     deaf.release.set()
-    assert ended(runtime, hung.turn_key) == ("failed", "executor_error")
-    assert "Late" in runtime.turn(hung.turn_key).output
-    assert not runtime.recover()
+    assert ended(runtime, hung.turn_key) == ("published", None)
+    assert stuck.requester.read()[0].text == "Late"
 
 
 def test_a_forced_stop_frees_the_queue_without_waiting_for_the_executor(scene, deaf):
@@ -139,18 +138,98 @@ def test_shutdown_interrupts_a_turn_that_outlasts_the_grace(scene):
     with Worker(scene.runtime, executor, grace=0.3):
         executor.wait_for_calls(1)
     turn = scene.runtime.turn(receipt.turn_key)
-    assert (turn.state, turn.detail) == ("failed", "The worker was shut down.")
+    assert (turn.state, turn.cause) == ("failed", "shutdown")
 
 
-def test_closing_the_runtime_under_a_worker_interrupts_its_executor(scene):
-    executor = ScriptedExecutor(HANG)
-    scene.ask()
+@pytest.mark.parametrize("queue", ["ask", "say"])
+@pytest.mark.parametrize("options", [{"turn_timeout": 0.05}, {}], ids=["timeout", "shutdown"])
+def test_an_answer_that_comes_despite_the_workers_interrupt_is_kept(scene, queue, options):
+    def answer_anyway(claim):
+        until(lambda: executor.interrupts)
+        return answer(claim, "Paid for")
+
+    def serve():
+        with Worker(scene.runtime, executor, grace=60, **options):
+            until(lambda: executor.interrupts if options else executor.calls)
+            raise KeyboardInterrupt
+
+    getattr(scene, queue)()
+    executor = ScriptedExecutor(answer_anyway)
+    with pytest.raises(KeyboardInterrupt):
+        serve()
+    [line] = scene.conversation.transcript()
+    assert (line.state, line.reply) == ("published" if queue == "ask" else "failed", "Paid for")
+
+
+def test_finish_outwaits_the_grace_and_starts_nothing_more(scene):
+    running, queued = scene.ask(), scene.ask()
+    executor = ScriptedExecutor(lambda claim: time.sleep(0.3) or answer(claim))
+    with Worker(scene.runtime, executor, grace=0) as worker:
+        executor.wait_for_calls(1)
+        worker.finish()
+    states = [scene.runtime.turn(each.turn_key).state for each in (running, queued)]
+    assert (states, executor.interrupts) == (["published", "queued"], [])
+
+
+def test_a_deadline_interrupts_a_running_turn_and_discards_its_answer(path):
+    def outlast_the_deadline(claim):
+        now[0] += 61
+        until(lambda: executor.interrupts)
+        return answer(claim)
+
+    now, executor = [1000.0], ScriptedExecutor(outlast_the_deadline)
+    with Runtime(path, clock=lambda: now[0]) as runtime:
+        scene = testing.scene(runtime)
+        receipt = scene.requester.request(
+            "parent-1", scene.recipient, "op", testing.brief(), expires_in=60
+        )
+        Worker(runtime, executor).drain()
+        assert ended(runtime, receipt.turn_key) == ("failed", "expired")
+        assert scene.requester.read() == []
+
+
+@pytest.mark.parametrize("queue", ["ask", "say"])
+@pytest.mark.parametrize("answers", [True, False])
+def test_erasing_a_conversation_interrupts_its_turn_without_fuss(scene, caplog, queue, answers):
+    def erase(claim):
+        scene.conversation.erase()
+        until(lambda: executor.interrupts)
+        if answers:
+            return answer(claim, "A secret")
+        raise Interrupted("A secret")
+
+    getattr(scene, queue)()
+    other, executor = testing.scene(scene.runtime, "unrelated").say(), ScriptedExecutor(erase)
+    with Worker(scene.runtime, executor, concurrency=1):
+        assert ended(scene.runtime, other.key) == ("completed", None)
+    until(lambda: not scene.runtime._holder._runs)
+    assert (caplog.text, scene.runtime.verify()) == ("", [])
+    assert not any(b"A secret" in file.read_bytes() for file in scene.runtime.path.parent.iterdir())
+
+
+def test_closing_frees_no_turn_that_still_runs_and_loses_no_late_answer(path, deaf):
+    with Runtime(path) as runtime, Worker(runtime, deaf, grace=0):
+        scene = testing.scene(runtime)
+        hung, behind = scene.ask(), scene.say()
+        deaf.wait_for_calls(1)
+    with Runtime(path) as other:
+        assert Worker(other, ScriptedExecutor()).drain() == 0
+        deaf.release.set()
+        assert until(lambda: other.request(hung.request_id).result).text == "Late"
+        assert other.turn(behind.key).state == "queued"
+    until(lambda: runtime._store.gate.shut_because)
+
+
+def test_closing_the_runtime_under_a_worker_interrupts_its_executor(scene, path):
+    executor, key = ScriptedExecutor(HANG), scene.ask().turn_key
     worker = Worker(scene.runtime, executor).__enter__()
     executor.wait_for_calls(1)
     scene.runtime.close()
     until(lambda: executor.interrupts)
     with pytest.raises(UsageError, match="closed"):
         worker.__exit__(None)
+    with Runtime(path) as other:
+        assert ended(other, key) == ("failed", "shutdown")
 
 
 HANGING_HOST = """
@@ -172,7 +251,7 @@ def test_ctrl_c_interrupts_the_running_turn_and_leaves_the_rest_queued(scene, pa
         until(lambda: scene.runtime.turn(running.turn_key).state == "running")
         host.send_signal(signal.SIGINT)
         assert b"KeyboardInterrupt" in host.communicate(timeout=30)[1]
-    assert ended(scene.runtime, running.turn_key) == ("failed", "executor_error")
+    assert ended(scene.runtime, running.turn_key) == ("failed", "shutdown")
     assert scene.runtime.turn(queued.turn_key).state == "queued"
 
 
