@@ -7,7 +7,9 @@ from attrs import evolve
 
 from peerturn.machines import COUPLINGS, MACHINES, TURN, Facts, GrantState, Unavailable, check
 from peerturn.render.diagrams import NAMES, SUFFIXES, diagram
+from peerturn.render.diagrams.graph import effect
 from peerturn.render.diagrams.table import couplings, markdown
+from peerturn.render.words import Words
 
 FOLDER = Path(__file__).resolve().parent
 PAGE = FOLDER.parent / "docs" / "machines.md"
@@ -25,11 +27,13 @@ ELIGIBLE = Facts(
 FAILURES = {
     "the request is cancelled": {"cancelled": True},
     "the revision is not the current one": {"current": False},
+    "its deadline has passed": {"expired": True},
     "the source is closed or another's, or its Goal ended": {"source_open": False},
     "the saved return route is missing or disagrees": {"route_intact": False},
     "the conversation's identity is not the one addressed": {"identity_matches": False},
     **{f"it cannot receive: `{reason}`": {"unavailable": reason} for reason in Unavailable},
     "this source has no `allowed` grant for this address": {"grant": None},
+    "that grant has been revoked since the revision was stored": {"revoked_since": True},
 }
 
 
@@ -46,8 +50,10 @@ def eligibility() -> str:
 
 
 def page() -> str:
+    english = Words("en")
+    effects = [effect(coupling, english) for coupling in COUPLINGS]
     tables = {name: diagram(name, "table") for name in MACHINES}
-    tables |= {"couplings": couplings(COUPLINGS), "eligibility": eligibility()}
+    tables |= {"couplings": couplings(effects, english), "eligibility": eligibility()}
     return GENERATED.sub(
         lambda found: f"{found[1]}\n{tables[found[2]]}\n{found[3]}",
         PAGE.read_text(encoding="utf-8"),

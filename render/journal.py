@@ -24,7 +24,7 @@ def history_table(events: Iterable[Event], *, lang: str = "en", since: Event | N
             yield from heading
             when = dim(f"{moment(event.at, _TIME)}  ")
             move = _move(event, words)
-            subject = dotted(Text(_subject(event)), dim(event.session_id))
+            subject = dotted(Text(_subject(event)), dim(event.session_id or ""))
             if width >= _ONE_LINE_FROM and move.cell_len <= _MOVE_WIDTH:
                 move.pad_right(_MOVE_WIDTH + GAP - move.cell_len)
                 yield from hang(Text.assemble(when, move), subject, width)

@@ -1,13 +1,13 @@
 """What things are called, in each language, and the colour that goes with each name."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from rich.text import Text
 
 from peerturn.machines.errors import InvalidInput
 from peerturn.machines.lifecycle.entry import Lane
-from peerturn.machines.lifecycle.tables import Cause, ResultState
+from peerturn.machines.lifecycle.states import AnswerState, Cause, ResultState
 from peerturn.machines.progress import Action, Blocker, Progress
 from peerturn.machines.values import keys
 from peerturn.machines.values.parties import RequesterRef, Unavailable
@@ -30,6 +30,15 @@ BLOCKERS = {
     Blocker.STOPPING: "The Turn is being stopped.",
     Blocker.RESULT_OWED: "Its answer is saved, and not yet published.",
     Blocker.TURN_FAILED: "Its Turn failed.",
+    Blocker.NO_WORKER: "Nothing is serving the conversation.",
+    Blocker.OCCUPIED: "The executor cannot use the thread.",
+    Blocker.PAUSED: "An outage has paused the queue.",
+    Blocker.OVER_BUDGET: "Its source has spent its budget for the hour.",
+    Blocker.CYCLE: "It waits on the Turn that is asking for it.",
+    Blocker.UNVERIFIED: "Its answer waits for a check of the conversation's identity.",
+    Blocker.WITHHELD: "A revoke withheld its answer.",
+    Blocker.WAITING_FOR_OWNER: "The running Turn is waiting for the owner.",
+    Blocker.EXPIRED: "Its deadline has passed.",
 }
 UNAVAILABLE = {
     Unavailable.GROUP: "it is a group conversation",
@@ -52,6 +61,7 @@ CAUSES = {
     "timed_out": "ran out of time",
     "shutdown": "worker shut down",
     "expired": "deadline passed",
+    "unverified": "identity not checked",
 }
 CURRENT_RESULTS = {
     ResultState.PUBLISHED: "Conclusion awaiting requester",
@@ -67,15 +77,30 @@ COUNTS = {
     Lane.RETURNED: "{n} answered",
 }
 # For these the Turn's detail is the error itself, and for the other causes a stock sentence.
-TOLD_BY_DETAIL = {Cause.EXECUTOR_ERROR, Cause.INVALID_ANSWER, Cause.RESULT_WRITE_FAILED}
+TOLD_BY_DETAIL = {
+    Cause.EXECUTOR_ERROR,
+    Cause.INVALID_ANSWER,
+    Cause.RESULT_WRITE_FAILED,
+    Cause.OUTAGE,
+    Cause.UNVERIFIED,
+}
 AGES = (("{n}d", 86_400), ("{n}h", 3_600), ("{n}m", 60), ("{n}s", 1))
 
 _COLOURS = {
     "green": ("allowed", "published", "completed", "read", "returned", "adopt"),
     "cyan": ("running", "saved-output", "held"),
-    "yellow": ("pending", "interrupting", "revoked", "owed", "defer"),
+    "yellow": (
+        "pending",
+        "interrupting",
+        "revoked",
+        "owed",
+        "defer",
+        "waiting",
+        "withheld",
+        "unverified",
+    ),
     "red": ("failed", "reject"),
-    "dim": ("superseded", "cancelled", "lapsed", "consumed"),
+    "dim": ("superseded", "cancelled", "lapsed", "consumed", "closed", "dismissed", "given-up"),
 }
 STYLES = {name: style for style, names in _COLOURS.items() for name in names}
 
@@ -102,6 +127,15 @@ class Words:
         name = str(value) if self.lang == "en" else chinese.NAMES.get(value, value)
         return Text(name, STYLES.get(value, ""))
 
+    def trigger(self, trigger: str) -> str:
+        return trigger if self.lang == "en" else chinese.TRIGGERS.get(trigger, trigger)
+
+    def conditions(self, labels: Iterable[str]) -> str:
+        """Guards' labels, or when a coupling acts."""
+        if self.lang == "en":
+            return ", ".join(labels)
+        return "，".join(chinese.CONDITIONS.get(label, label) for label in labels)
+
     def cause(self, cause: str) -> str:
         """Why a Turn failed, in a few words."""
         return self(CAUSES[cause])
@@ -110,6 +144,18 @@ class Words:
         if current:
             return Text(self(CURRENT_RESULTS[state]), STYLES[state])
         return Text(self("History: {state}", state=self.name(state)), "dim")
+
+    def answer(self, state: AnswerState) -> Text:
+        """A saved answer that is no result."""
+        return Text(self("Answer {state}", state=self.name(state)), STYLES.get(state, ""))
+
+    def budget(self, turns_per_hour: int | None) -> str:
+        if turns_per_hour is None:
+            return self("no limit on Turns")
+        return self(
+            "at most {n:,} Turn an hour" if turns_per_hour == 1 else "at most {n:,} Turns an hour",
+            n=turns_per_hour,
+        )
 
     def next_step(self, actions: Sequence[Action]) -> str:
         if self.lang == "en":

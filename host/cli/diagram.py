@@ -8,16 +8,19 @@ import click
 
 from peerturn.cli.arguments import complete
 from peerturn.cli.context import Options
+from peerturn.cli.screen import Screen, lang_option
 from peerturn.render import diagrams
+from peerturn.render.diagrams.terminal import terminal
 
 
 @click.command()
-@click.argument("machine", type=click.Choice(diagrams.NAMES))
+@click.argument("machine", type=click.Choice(diagrams.NAMES), default="all")
 @click.option(
     "--format",
     "chosen",
     type=click.Choice(diagrams.FORMATS),
-    help="By default what the name after -o ends in, or else mermaid. SVG and PNG need Graphviz.",
+    help="By default what the name after -o ends in, a list of moves at a terminal, or else "
+    "mermaid. SVG and PNG need Graphviz.",
 )
 @click.option(
     "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file."
@@ -28,6 +31,7 @@ from peerturn.render import diagrams
     shell_complete=partial(complete, "request"),
     help="Mark the path that this request took.",
 )
+@lang_option
 @click.pass_obj
 def diagram(
     options: Options,
@@ -35,6 +39,7 @@ def diagram(
     chosen: diagrams.Format | None,
     output: Path | None,
     request: str | None,
+    lang: str,
 ) -> None:
     """Draw a state machine, or all of them."""
     format = chosen or _format_of(output)
@@ -44,7 +49,15 @@ def diagram(
     if request is not None:
         with options.open("read") as runtime:
             timeline = runtime.timeline(runtime.resolve("request", request))
-    drawn = diagrams.diagram(machine, format, timeline=timeline)
+    if chosen is None and output is None and sys.stdout.isatty():
+        screen = Screen(as_json=False, lang=lang, db=options.typed_db)
+        again = "diagram", machine, *(("--request", request) if request else ())
+        picture = screen.footer(
+            screen.words("To draw it as a picture:"), (*again, "-o", f"{machine}.svg")
+        )
+        screen.tell(terminal(diagrams.graph_of(machine, timeline, lang)), picture)
+        return
+    drawn = diagrams.diagram(machine, format, timeline=timeline, lang=lang)
     # Mermaid, Graphviz and browsers read UTF-8, whatever the locale.
     data = drawn.encode() if isinstance(drawn, str) else drawn
     if output is None:

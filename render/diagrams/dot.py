@@ -3,7 +3,6 @@
 import html
 import subprocess
 from collections.abc import Iterator
-from itertools import groupby
 from textwrap import indent, wrap
 
 from peerturn.machines.errors import UsageError
@@ -59,8 +58,8 @@ def _chart(chart: Chart, *, traced: bool) -> Iterator[str]:
     yield f'{chart.name} [shape=point, width=0.14, fillcolor="{_INK}"]'
     for node in chart.nodes.values():
         yield _node(node, traced=traced)
-    for _, row in groupby(chart.edges, lambda edge: edge.trigger):
-        yield from _row(chart, list(row))
+    for row in chart.rows:
+        yield from _row(chart, row)
 
 
 def _row(chart: Chart, edges: list[Edge]) -> Iterator[str]:
@@ -86,12 +85,12 @@ def _influence(influence: Influence) -> Iterator[str]:
     rows = "".join(
         f'<tr><td align="left">{each.state} → <b>{each.trigger}</b></td>'
         f'<td align="left">{_condition(f"  {each.when}")}</td></tr>'
-        for each in influence.couplings
+        for each in influence.effects
     )
     ink = f'color="{_COUPLING}"'
     label = f'<table border="0" cellspacing="0">{rows}</table>'
     yield f'{note} [label=<{label}>, style="rounded,dashed", fontsize=11, {ink}, font{ink}]'
-    start = source.nodes[influence.couplings[-1].state].id
+    start = next(n.id for n in source.nodes.values() if n.state == influence.effects[-1].state)
     yield f"{start} -> {note} [ltail=cluster_{source.name}, arrowhead=none, style=dashed, {ink}]"
     yield f"{note} -> {target.name} [lhead=cluster_{target.name}, style=dashed, {ink}]"
 
@@ -127,13 +126,14 @@ def _pen(taken: str) -> str:
 
 
 def _caption(graph: Graph) -> str:
-    key = ["double border: final"]
+    words = graph.words
+    key = [words("double border: final")]
     if graph.traced:
-        key.append(f"{TAKEN}: taken")
+        key.append(words("{mark}: taken", mark=TAKEN))
     elif any(node.held for chart in graph.charts for node in chart.nodes.values()):
-        key.append("shaded: held, and blocks the queue")
+        key.append(words("shaded: held, and blocks the queue"))
     if graph.influences:
-        key.append("dashed: a state of one machine → what it triggers in another")
+        key.append(words("dashed: a state of one machine → what it triggers in another"))
     return f" <br/><b>{graph.title}</b><br/>{' · '.join(key)}"
 
 

@@ -20,7 +20,7 @@ def mermaid(graph: Graph) -> str:
         statements = list(_chart(chart))
         if len(graph.charts) > 1:
             inner = (indent(statement, "    ") for statement in statements)
-            statements = [f"state {chart.title} {{", *inner, "}"]
+            statements = [f'state "{chart.title}" as {chart.name.title()} {{', *inner, "}"]
         lines += statements
     lines += map(_influence, graph.influences)
     nodes = [node for chart in graph.charts for node in chart.nodes.values()]
@@ -48,8 +48,8 @@ def _edge(edge: Edge) -> str:
 
 
 def _influence(influence: Influence) -> str:
-    label = _lines(*(f"{c.state} → {c.trigger} [{c.when}]" for c in influence.couplings))
-    return f"{influence.source.title} --> {influence.target.title}: {label}"
+    label = _lines(*(f"{c.state} → {c.trigger} [{c.when}]" for c in influence.effects))
+    return f"{influence.source.name.title()} --> {influence.target.name.title()}: {label}"
 
 
 def _lines(*lines: str) -> str:

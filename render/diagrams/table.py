@@ -1,47 +1,58 @@
-"""A graph as Markdown tables, aligned so that they also read in a terminal."""
+"""A graph as Markdown tables, aligned so that they also read as plain text."""
 
 from collections.abc import Iterable, Sequence
-from itertools import groupby
 
-from attrs import astuple
+from rich.cells import cell_len, set_cell_size
 
-from peerturn.machines.lifecycle.tables import Coupling
-from peerturn.render.diagrams.graph import Chart, Graph
+from peerturn.render.diagrams.graph import Chart, Edge, Effect, Graph
+from peerturn.render.words import Words
 
 
 def table(graph: Graph) -> str:
+    words = graph.words
     parts = [f"{graph.title}\n"] if graph.traced else []
     if not graph.influences:
-        return "\n".join([*parts, *map(_chart, graph.charts)])
-    parts += [f"## {chart.title}\n\n{_chart(chart)}" for chart in graph.charts]
-    between = couplings(each for influence in graph.influences for each in influence.couplings)
-    return "\n".join([*parts, f"## Between the machines\n\n{between}"])
+        return "\n".join([*parts, *(_chart(chart, words) for chart in graph.charts)])
+    parts += [f"## {chart.title}\n\n{_chart(chart, words)}" for chart in graph.charts]
+    between = couplings(
+        (each for influence in graph.influences for each in influence.effects), words
+    )
+    return "\n".join([*parts, f"## {words('Between the machines')}\n\n{between}"])
 
 
-def couplings(rows: Iterable[Coupling]) -> str:
-    return markdown(("machine", "state", "acts on", "trigger", "when"), map(astuple, rows))
+def couplings(effects: Iterable[Effect], words: Words) -> str:
+    header = words("machine"), words("state"), words("acts on"), words("trigger"), words("when")
+    return markdown(header, effects)
 
 
 def markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = [header, *rows]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
-    return "".join(f"| {' | '.join(map(str.ljust, line, widths))} |\n" for line in lines)
+    return "".join(f"| {' | '.join(map(set_cell_size, line, widths))} |\n" for line in lines)
 
 
-def _chart(chart: Chart) -> str:
-    creation, *edges = chart.edges
-    rows = []
-    for trigger, group in groupby(edges, lambda edge: edge.trigger):
-        row = list(group)
-        sources = ", ".join(f"{e.source.state} {e.taken}".strip() for e in row if e.source)
-        rows.append((trigger, sources, row[0].dest.state, row[0].when))
+def sources(row: Sequence[Edge]) -> str:
+    return ", ".join(f"{edge.source.state} {edge.taken}".strip() for edge in row if edge.source)
+
+
+def legend(chart: Chart, words: Words) -> dict[str, str]:
     nodes = chart.nodes.values()
     notes = {
-        "Initial": [creation.dest.state],
-        "Held": [node.state for node in nodes if node.held],
-        "Final": [node.state for node in nodes if node.final],
-        "Now": [f"{n.state} ({n.cause})" if n.cause else n.state for n in nodes if n.now],
+        words("Initial"): [chart.edges[0].dest.state],
+        words("Held"): [node.state for node in nodes if node.held],
+        words("Final"): [node.state for node in nodes if node.final],
+        words("Now"): [f"{n.state} ({n.cause})" if n.cause else n.state for n in nodes if n.now],
     }
-    legend = "".join(f"- {name}: {', '.join(states)}\n" for name, states in notes.items() if states)
-    return f"{markdown(('trigger', 'from', 'to', 'when'), rows)}\n{legend}"
+    return {name: ", ".join(states) for name, states in notes.items() if states}
+
+
+def _chart(chart: Chart, words: Words) -> str:
+    header = words("trigger"), words("from"), words("to"), words("when")
+    rows = [
+        (row[0].trigger, sources(row), row[0].dest.state, row[0].when)
+        for row in chart.rows
+        if row[0].source or row[0].when
+    ]
+    notes = "".join(f"- {name}: {states}\n" for name, states in legend(chart, words).items())
+    return f"{markdown(header, rows)}\n{notes}"

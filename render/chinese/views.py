@@ -1,65 +1,4 @@
-"""The views' words in Simplified Chinese."""
-
-from collections.abc import Sequence
-
-from peerturn.machines.progress import Action
-
-NAMES = {
-    # Machines
-    "grant": "授权",
-    "revision": "修订",
-    "turn": "轮次",
-    "result": "结果",
-    # States
-    "allowed": "已允许",
-    "revoked": "已撤销",
-    "lapsed": "已失效",
-    "pending": "待入队",
-    "admitted": "已入队",
-    "superseded": "已被取代",
-    "cancelled": "已取消",
-    "queued": "排队中",
-    "running": "运行中",
-    "saved-output": "输出已保存",
-    "interrupting": "中断中",
-    "completed": "已完成",
-    "published": "已发布",
-    "failed": "失败",
-    "read": "已读",
-    "consumed": "已处理",
-    # Decisions
-    "adopt": "采纳",
-    "defer": "暂缓",
-    "reject": "拒绝",
-    "no_change": "无需更改",
-    # Relations of an input
-    "responds_to": "回应",
-    "revises": "修订",
-    "uses": "使用",
-}
-
-ACTIONS = {
-    Action.ASK_AGAIN: "请求方从开放的来源发送新请求",
-    Action.RESTORE_ROUTE: "运维人员运行 verify 并从备份恢复返回路径",
-    Action.RESTORE_IDENTITY: "所有者恢复该会话原来的连接",
-    Action.LIST_EXECUTOR: "宿主重新登记该会话的执行器",
-    Action.CONNECT: "所有者重新连接该会话",
-    Action.DISCONNECT_TWIN: "所有者断开同一线程上的另一个会话",
-    Action.ALLOW: "所有者可以重新允许此来源",
-    Action.WORK: "宿主的工作进程处理队列",
-    Action.WAIT: "等待模型完成当前轮次",
-    Action.FORCE_STOP: "执行器确认停止，或由所有者强制停止",
-    Action.RECOVER: "宿主运行 recover",
-    Action.RETRY: "请求方重试同一操作",
-    Action.REVISE: "请求方可以修订请求以获得新的轮次",
-    Action.READ: "请求方读取结果",
-    Action.CONSUME: "请求方核对结果并确认已处理",
-}
-
-
-def next_step(actions: Sequence[Action]) -> str:
-    return "；然后".join(ACTIONS[action] for action in actions) + "。" if actions else ""
-
+"""The phrases in the views."""
 
 PHRASES = {
     # Headings and labels
@@ -122,6 +61,30 @@ PHRASES = {
     "{n}h": "{n}小时",
     "{n}m": "{n}分",
     "{n}s": "{n}秒",
+    "Answer {state}": "回答{state}",
+    "Answer, not published": "未发布的回答",
+    "What the model wrote": "模型的原始输出",
+    "Budget": "额度",
+    "Data": "附加数据",
+    "Executor": "执行器",
+    "Executor's report": "执行器的报告",
+    "Grant": "授权",
+    "Identity": "身份",
+    "Operator": "操作者",
+    "Project": "项目",
+    "Provider": "服务商",
+    "Speaks from": "所在会话",
+    "Thread": "线程",
+    "Turn {turn}": "轮次 {turn}",
+    "Waiting for you": "等待你允许",
+    "Wants": "想询问",
+    "at most {n:,} Turn an hour": "每小时至多 {n:,} 个轮次",
+    "at most {n:,} Turns an hour": "每小时至多 {n:,} 个轮次",
+    "no limit on Turns": "不限轮次",
+    "{n}/{most} an hour": "每小时 {n}/{most}",
+    "for {name}": "想询问 {name}",
+    "new": "新",
+    "wants a grant": "等待授权",
     # Whether a conversation can receive
     "can receive": "可以接收",
     "cannot receive: {reason}": "无法接收：{reason}",
@@ -130,6 +93,11 @@ PHRASES = {
     "its executor is not listed": "执行器未登记",
     "it is disconnected": "已断开连接",
     "another conversation has its thread": "另一个会话占用了同一线程",
+    "cannot receive": "无法接收",
+    "disconnected": "已断开",
+    "served": "服务中",
+    "not served": "无人服务",
+    "paused until {time}": "暂停至 {time}",
     # What blocks a request
     "Its source is closed.": "来源已关闭。",
     "Its return route is missing or altered.": "返回路径缺失或被改动。",
@@ -145,6 +113,16 @@ PHRASES = {
     "The Turn is being stopped.": "轮次正在停止。",
     "Its answer is saved, and not yet published.": "回答已保存，尚未发布。",
     "Its Turn failed.": "轮次失败。",
+    "Nothing is serving the conversation.": "没有进程在为该会话服务。",
+    "The executor cannot use the thread.": "执行器无法使用该线程。",
+    "An outage has paused the queue.": "服务中断，队列已暂停。",
+    "Its source has spent its budget for the hour.": "来源已用完本小时的额度。",
+    "It waits on the Turn that is asking for it.": "它与发起它的轮次互相等待。",
+    "Its answer waits for a check of the conversation's identity.": "回答正等待会话身份的核验。",
+    "A revoke withheld its answer.": "回答因授权撤销而被扣留。",
+    "The running Turn is waiting for the owner.": "运行中的轮次正在等待所有者。",
+    "Its deadline has passed.": "已过截止时间。",
+    "It is tried again at {time}.": "将于 {time} 重试。",
     # Why a Turn failed
     "its source closed": "来源已关闭",
     "return route altered": "返回路径不符",
@@ -158,11 +136,39 @@ PHRASES = {
     "provider outage": "模型服务中断",
     "ran out of time": "运行超时",
     "worker shut down": "工作进程已关闭",
+    "identity not checked": "身份未核验",
     "deadline passed": "已过截止时间",
-    # Empty states, and what is left out
-    "No conversation is connected yet. Begin with one that you have open:": (
-        "尚未连接任何会话。先连接一个已打开的会话："
+    # Diagrams
+    "The machines": "全部状态机",
+    "Between the machines": "状态机之间",
+    "{machine} of request {id}": "请求 {id} 的{machine}",
+    "{title} (none at this revision)": "{title}（当前修订没有）",
+    "{n} revisions": "{n} 个修订",
+    "now": "当前",
+    "Initial": "初始",
+    "Held": "占用队列",
+    "Final": "终止",
+    "Now": "当前",
+    "trigger": "触发",
+    "from": "从",
+    "to": "到",
+    "when": "条件",
+    "machine": "状态机",
+    "state": "状态",
+    "acts on": "作用于",
+    "double border: final": "双线框：终止状态",
+    "{mark}: taken": "{mark}：已经过",
+    "shaded: held, and blocks the queue": "底色：占用并阻塞队列",
+    "dashed: a state of one machine → what it triggers in another": (
+        "虚线：一个状态机的状态 → 它在另一个中触发的动作"
     ),
+    "To draw it as a picture:": "画成图片：",
+    # Empty states, and what is left out
+    "No conversation is connected yet. Start one, or connect one:": (
+        "尚未连接任何会话。启动一个，或连接一个已打开的："
+    ),
+    "More are waiting. To go through them:": "还有来源在等待。逐个处理：",
+    "For one of the other {n:,}:": "选择其余 {n:,} 个会话之一：",
     "No requests yet.": "暂无请求。",
     "Nothing matches.": "没有匹配的请求。",
     "There is nothing on this page.": "本页没有内容。",
@@ -186,57 +192,4 @@ PHRASES = {
     "Earlier Turns are left out. For more:": "更早的轮次未显示。查看更多：",
     "Watching · Ctrl-C quits": "监视中 · 按 Ctrl-C 退出",
     "Lines below: {n} · Ctrl-C quits": "还有 {n} 行 · 按 Ctrl-C 退出",
-    # Questions
-    "Allow this source?": "允许此来源？",
-    "Its requests will run in this conversation, with the history, workspace and tools "
-    "that it has now, until you revoke the grant or the source closes.": (
-        "它的请求将在此会话中运行，使用该会话现有的历史、工作区和工具，直到你撤销授权或来源关闭。"
-    ),
-    "Close source {source} for good?": "永久关闭来源 {source}？",
-    "End Goal {goal} for good?": "永久结束目标 {goal}？",
-    "Nothing was changed.": "未作任何更改。",
-    "In a script, add --yes.": "在脚本中请加上 --yes。",
-    # What a command did
-    "{source} may now ask {session}.": "已允许 {source} 向 {session} 发送请求。",
-    "{source} may no longer ask {session}.": "{source} 不能再向 {session} 发送请求。",
-    "{source} was never allowed to ask {session}.": "{source} 从未获准向 {session} 发送请求。",
-    "Turn {turn} is {state}.": "轮次 {turn}：{state}。",
-    "Turn {turn} is stopped.": "轮次 {turn} 已停止。",
-    "Turn {turn} is being stopped.": "轮次 {turn} 正在停止。",
-    "Turn {turn} had already ended as {state}.": "轮次 {turn} 早已结束：{state}。",
-    "Turn {turn} had failed. Its saved answer will not be published.": (
-        "轮次 {turn} 早已失败，其已保存的回答不会再发布。"
-    ),
-    "If its executor never confirms:": "如果执行器始终不确认：",
-    "It waits until the conversation is connected again:": "会话重新连接后才会运行：",
-    "To see which sources could be allowed to ask it:": "查看可允许的来源：",
-    "Its identity has changed, so earlier grants do not cover it:": (
-        "它的身份已改变，先前的授权不再适用："
-    ),
-    "Source {source} is open.": "来源 {source} 已开放。",
-    "Source {source} is closed.": "来源 {source} 已关闭。",
-    "A conversation's owner can now allow it:": "会话的所有者现在可以允许它：",
-    "Goal {goal} has ended, and its sources are closed.": "目标 {goal} 已结束，其来源均已关闭。",
-    "Waiting for {request}": "正在等待 {request}",
-    "Still under way after {n:g} seconds.": "{n:g} 秒后仍在进行。",
-    "Turn {turn} had lost its process, and is now {state}.": (
-        "轮次 {turn} 的进程已退出，现在的状态：{state}。"
-    ),
-    "Published the saved answer to {request}.": "已发布 {request} 已保存的回答。",
-    "Nothing to recover. To see what is blocked:": "没有可恢复的内容。查看受阻的请求：",
-    "Verifying": "正在校验",
-    "The store is sound.": "存储完好。",
-    "Problems: {n:,}. Restore the store from a backup.": "发现 {n:,} 个问题。请从备份恢复存储。",
-    "Counting": "正在统计",
-    "Pruning": "正在清理",
-    "Would delete {requests} and {turns} that finished before {at}.": (
-        "将删除 {at} 之前结束的 {requests}和 {turns}。"
-    ),
-    "Deleted {requests} and {turns} that finished before {at}.": (
-        "已删除 {at} 之前结束的 {requests}和 {turns}。"
-    ),
-    "{n:,} request": "{n:,} 个请求",
-    "{n:,} requests": "{n:,} 个请求",
-    "{n:,} human Turn": "{n:,} 个人工轮次",
-    "{n:,} human Turns": "{n:,} 个人工轮次",
 }
