@@ -9,9 +9,10 @@ from rich.text import Text
 from peerturn.machines.progress import Action, Blocker
 from peerturn.machines.status import ConversationStatus, StatusItem
 from peerturn.machines.values.parties import Unavailable
-from peerturn.render.layout import Lines, hang, inline
+from peerturn.render.layout import Lines, dim, hang, indent
+from peerturn.render.quotes import quote
 from peerturn.render.text import harmless
-from peerturn.render.words import BLOCKERS, UNAVAILABLE, Words, short_turn
+from peerturn.render.words import BLOCKERS, Words, moment, short, short_turn
 
 Command = tuple[str, ...]
 """The words after `peerturn`."""
@@ -26,7 +27,14 @@ _REMEDIES = {
 
 def commands(item: StatusItem, conversation: ConversationStatus | None) -> list[Command]:
     """The commands for an item's actions, in order. Some need its conversation to be known."""
-    return [each for action in item.actions for each in _for_item(action, item, conversation)]
+    found = (each for action in item.actions for each in _for_item(action, item, conversation))
+    return list(dict.fromkeys(found))
+
+
+def dismissal(items: Iterable[StatusItem]) -> list[Command]:
+    """One command for all of these that can be dismissed, if any can."""
+    ids = [short(item.request_id) for item in items if item.request_id and item.may_dismiss]
+    return [("dismiss", *ids)] if ids else []
 
 
 def remedy(conversation: ConversationStatus) -> list[Command]:
@@ -50,6 +58,15 @@ def _for_item(
             return [("connect", item.session_id)]
         case Action.FORCE_STOP if item.blocked_by is Blocker.STOPPING and item.turn_key:
             return [("stop", "--force", short_turn(item.turn_key))]
+        case Action.RESUME:
+            return [("resume", item.session_id)]
+        case Action.RAISE_BUDGET if item.parent_request_id:
+            budget = "--turns-per-hour", _higher_budget(item, conversation)
+            return [("allow", item.session_id, item.parent_request_id, *budget)]
+        case Action.END_CYCLE if item.turn_key:
+            return [("stop", short_turn(item.turn_key))]
+        case Action.RELEASE if item.request_id:
+            return [("show", short(item.request_id)), ("release", short(item.request_id))]
         case Action.READ:
             return [(*_inbox(item), "read")]
         case Action.CONSUME if item.request_id and item.result_key:
@@ -69,9 +86,19 @@ def _for_conversation(action: Action, conversation: ConversationStatus) -> list[
             return [("disconnect", twin) for twin in conversation.twins]
         case Action.FORCE_STOP if conversation.head:
             return [("stop", "--force", short_turn(conversation.head))]
-        case Action.WORK if executor == "codex":  # Any other needs a command that we cannot know.
+        # Any other executor needs a command that we cannot know.
+        case Action.START_WORKER | Action.OBSERVE | Action.WORK if (
+            executor == "codex" and not conversation.served
+        ):
             return [("work",)]
     return []
+
+
+def _higher_budget(item: StatusItem, conversation: ConversationStatus | None) -> str:
+    for grant in conversation.grants if conversation else ():
+        if grant.parent_request_id == item.parent_request_id and grant.turns_per_hour:
+            return str(grant.turns_per_hour * 2)
+    return "N"
 
 
 def _inbox(item: StatusItem) -> Command:
@@ -87,14 +114,28 @@ def explanation(item: StatusItem, words: Words) -> Text:
         ahead = short_turn(item.turn_ahead).partition("/")[0] if item.turn_ahead else ""
         style = "dim" if item.blocked_by is Blocker.TURN_AHEAD else "yellow"
         text.append(words(BLOCKERS[item.blocked_by], turn=ahead), style).append(words.space)
+    if item.blocked_until:
+        until = words("It is tried again at {time}.", time=moment(item.blocked_until, "%H:%M:%S"))
+        text.append(until, "yellow").append(words.space)
     return text.append(words.next_step(item.actions), "dim")
 
 
-def availability(conversation: ConversationStatus, words: Words) -> Text:
-    if conversation.unavailable is None:
-        return Text(words("can receive"), "green")
-    reason = words(UNAVAILABLE[conversation.unavailable])
-    return inline(words("cannot receive: {reason}", reason=reason), "yellow")
+def next_steps(
+    item: StatusItem,
+    conversation: ConversationStatus | None,
+    words: Words,
+    width: int,
+    db: str | None,
+) -> Lines:
+    """The explanation under a blank line, with the executor's own words and the commands."""
+    if not item.actions:
+        return
+    yield Text()
+    yield from hang(dim("↳ "), explanation(item, words), width)
+    if item.blocked_detail:
+        yield from indent(quote(item.blocked_detail, width - 2), "  ")
+    for command in *commands(item, conversation), *dismissal([item]):
+        yield from indent(prompt(command, width - 2, db), "  ")
 
 
 def suggestion(sentence: str, typed: Iterable[Command], width: int, db: str | None) -> Lines:

@@ -1,5 +1,6 @@
 """Records as plain JSON values, which is what `--json` prints."""
 
+import json
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
@@ -21,7 +22,12 @@ def to_json(value: object) -> Any:
     return value
 
 
+def as_text(data: object) -> str:
+    """A host's own JSON on one line, for people."""
+    return json.dumps(to_json(data), ensure_ascii=False)
+
+
 def _field(name: str, value: Any) -> Any:
-    if value is not None and (name == "at" or name.endswith("_at")):
+    if value is not None and (name == "at" or name.endswith(("_at", "_until"))):
         return datetime.fromtimestamp(value, UTC).isoformat(timespec="milliseconds")
     return to_json(value)

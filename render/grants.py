@@ -1,10 +1,11 @@
 """Who may ask: sources, and the grants given to them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from rich.text import Text
 
-from peerturn.machines.lifecycle.tables import GRANT, GrantState
+from peerturn.machines.lifecycle.states import GrantState
+from peerturn.machines.lifecycle.tables import GRANT
 from peerturn.machines.records import Grant, Source
 from peerturn.render import advice
 from peerturn.render.advice import Command, suggestion
@@ -37,7 +38,7 @@ def grants_table(grants: Iterable[Grant], *, lang: str = "en", db: str | None = 
             session_id = grant.recipient.session_id
             name = Text.assemble((grant.parent_request_id, "bold"), dim(" → "), session_id)
             yield Text()
-            yield from hang(_mark(grant), dotted(name, _state(grant, words)), width)
+            yield from hang(mark(grant), dotted(name, standing(grant, words)), width)
             about = _about(grant, dim(requester_name(grant.requester)), width - 2)
             yield from indent(about, _MARGIN)
             yield from _choice(grant.parent_request_id, session_id, grant, words, width, db)
@@ -64,11 +65,10 @@ def sources_table(
         yield from wrap(dotted(Text(words("Open sources"), "bold"), Text(session_id or "")), width)
         for source in opened:
             grant = decided.get(source.parent_request_id)
-            undecided = dim(words("not allowed")) if session_id else None
-            state = _state(grant, words) if grant else undecided
+            state = standing(grant or source, words) if session_id or source.waiting else None
             name = dotted(Text(source.parent_request_id, "bold"), state)
             yield Text()
-            yield from hang(_mark(grant) if grant else dim("· "), name, width)
+            yield from hang(mark(grant or source), name, width)
             byline = dotted(dim(requester_name(source.requester)), dim(moment(source.opened_at)))
             yield from indent(_about(source, byline, width - 2), _MARGIN)
             yield from _choice(
@@ -82,22 +82,23 @@ def sources_table(
     return View(draw)
 
 
-def consent_panel(source: Source, session_id: str, title: str, *, lang: str = "en") -> View:
+def consent_panel(
+    source: Source,
+    session_id: str,
+    title: str,
+    *,
+    turns_per_hour: int | None = None,
+    lang: str = "en",
+) -> View:
     """What an owner should know before allowing a source. Its purpose is shown whole."""
     words = Words(lang)
 
     def draw(width: int) -> Lines:
-        # The purpose is the requester's own text, so what the store vouches for comes after it.
-        yield dim(words("Purpose"))
-        yield from quote(source.purpose, width, "bold")
-        yield Text()
         facts = [
-            (words("Source"), Text(source.parent_request_id)),
-            (words("Requester"), Text(requester_name(source.requester))),
-            (words("Opened"), Text(moment(source.opened_at))),
             (words("Conversation"), dotted(inline(title), Text(session_id))),
+            (words("Budget"), Text(words.budget(turns_per_hour))),
         ]
-        yield from fields(facts, width)
+        yield from _introduction(source, facts, words, width)
         yield Text()
         meaning = words(
             "Its requests will run in this conversation, with the history, workspace and tools "
@@ -109,25 +110,91 @@ def consent_panel(source: Source, session_id: str, title: str, *, lang: str = "e
     return View(draw)
 
 
+def source_panel(source: Source, grant: Grant | None, words: Words) -> View:
+    """A source whole, with one of its grants."""
+    facts = [(words("Grant"), standing(grant or source, words))]
+    if grant:
+        facts.append((words("Conversation"), Text(grant.recipient.session_id)))
+    return View(lambda width: _introduction(source, facts, words, width))
+
+
+def choices_table(
+    source: Source, titles: Mapping[str, str], left_out: int, words: Words, db: str | None
+) -> View:
+    """A source, and the conversations that it could be allowed to ask, numbered from 1."""
+
+    def draw(width: int) -> Lines:
+        yield from _introduction(source, [], words, width)
+        yield Text()
+        for number, (session_id, title) in enumerate(titles.items(), 1):
+            name = dotted(*clip(inline(title), width - 4), Text(session_id))
+            yield from hang(Text(f"{number:2}  ", "bold"), name, width)
+        if left_out:
+            others = words("For one of the other {n:,}:", n=left_out)
+            yield from suggestion(
+                others, [("allow", "SESSION", source.parent_request_id)], width, db
+            )
+
+    return View(draw)
+
+
+def _introduction(source: Source, more: list[tuple[str, Text]], words: Words, width: int) -> Lines:
+    # The purpose is the requester's own text, so what the store vouches for comes after it.
+    yield dim(words("Purpose"))
+    yield from quote(source.purpose, width, "bold")
+    yield Text()
+    facts = [
+        (words("Source"), Text(source.parent_request_id)),
+        (words("Requester"), Text(requester_name(source.requester))),
+        (words("Speaks from"), Text(source.session_id or "")),
+        (words("Wants"), inline(source.to or "")),
+        (words("Opened"), Text(moment(source.opened_at))),
+    ]
+    yield from fields([*(fact for fact in facts if fact[1]), *more], width)
+
+
+def waiting_lines(source: Source, words: Words, width: int, db: str | None) -> Lines:
+    """A source that wants a grant, and the command that offers it one."""
+    yield from indent(clip(inline(source.purpose), width - 2, 2), mark(source))
+    byline = dotted(wish(source, words), dim(requester_name(source.requester)))
+    yield from hang(_MARGIN, byline, width)
+    command = "allow", "--source", source.parent_request_id
+    yield from indent(_labelled(words("Allow this source"), command, width - 2, db), _MARGIN)
+
+
 def grant_line(grant: Grant, words: Words, width: int) -> Lines:
     """A grant in brief, under its conversation."""
     who = dotted(
-        _state(grant, words), Text(grant.parent_request_id), dim(requester_name(grant.requester))
+        standing(grant, words), Text(grant.parent_request_id), dim(requester_name(grant.requester))
     )
     lines = wrap(who, width - 2)
     if (room := width - 5 - who.cell_len) >= 16:
         lines = [dotted(who, *clip(inline(grant.purpose, "dim"), room))]
-    return indent(lines, _mark(grant))
+    return indent(lines, mark(grant))
 
 
-def _mark(grant: Grant) -> Text:
-    return Text(_MARKS[grant.state], STYLES[grant.state] if grant.current else "dim")
+def mark(subject: Grant | Source) -> Text:
+    if isinstance(subject, Source):
+        return Text("★ ", "yellow") if subject.waiting else dim("· ")
+    return Text(_MARKS[subject.state], STYLES[subject.state] if subject.current else "dim")
 
 
-def _state(grant: Grant, words: Words) -> Text:
-    if grant.current:
-        return words.name(grant.state)
-    return dim(words("{state}, to an earlier identity", state=words.name(grant.state)))
+def standing(subject: Grant | Source, words: Words) -> Text:
+    """A grant's state and what it has spent, or that a source has no grant here."""
+    if isinstance(subject, Source):
+        waits = Text(words("wants a grant"), "yellow")
+        return waits if subject.waiting else dim(words("not allowed"))
+    state = words.name(subject.state)
+    if not subject.current:
+        return dim(words("{state}, to an earlier identity", state=state))
+    if not (subject.stands and subject.turns_per_hour):
+        return state
+    spent = words("{n}/{most} an hour", n=subject.turns_spent, most=subject.turns_per_hour)
+    return Text.assemble(state, " ", spent)
+
+
+def wish(source: Source, words: Words) -> Text | None:
+    return inline(words("for {name}", name=source.to)) if source.to else None
 
 
 def _about(subject: Grant | Source, byline: Text, width: int) -> list[Text]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import groupby
+from typing import NamedTuple
 
 from rich.text import Text
 
@@ -15,10 +16,9 @@ from peerturn.render.layout import (
     clip,
     dim,
     dotted,
+    excerpt,
     fields,
-    hang,
     indent,
-    inline,
     widest,
     wrap,
 )
@@ -32,8 +32,6 @@ _LAYOUTS = (
     ({"Turn": 21, "Result": 29, "Age": 7}, _ROOMY),
     ({"Turn": 21, "Result": 19, "Age": 7}, 24),
 )
-# More than any row shows, and so little that a pasted megabyte costs nothing to lay out.
-_EXCERPT = 500
 
 _MARKS = {
     "running": "▸",
@@ -53,6 +51,12 @@ _EVIDENT = {(), (Action.WAIT,), (Action.READ,), (Action.CONSUME,)}
 Cells = dict[str, list[Text]]
 
 
+class _Note(NamedTuple):
+    explanation: Text
+    executors_words: str | None
+    commands: list[advice.Command]
+
+
 class ItemTable:
     """Columns sized once for all the items, so that several conversations line up."""
 
@@ -60,7 +64,7 @@ class ItemTable:
         self, items: Sequence[StatusItem], words: Words, width: int, now: float, db: str | None
     ) -> None:
         self._words, self._width, self._now, self._db = words, width, now, db
-        self._mark_width = max(2, widest(map(_mark, items)))
+        self._mark_width = max(2, widest(map(mark, items)))
         self._margin = " " * (self._mark_width + GAP)
         self._inner = width - len(self._margin)
         self._cells = {item: self._cells_of(item) for item in items}
@@ -74,56 +78,49 @@ class ItemTable:
     def rows(self, items: Sequence[StatusItem], conversation: ConversationStatus | None) -> Lines:
         """Neighbours that wait for the same thing share one note, and a command is given once."""
         given = set(advice.remedy(conversation) if conversation else ())
-        for (note, typed), same in groupby(items, lambda item: self._note(item, conversation)):
+        for note, same in groupby(items, lambda item: self._note(item, conversation)):
             group = list(same)
             for item in group:
                 if not self._widths and item is not items[0]:
                     yield Text()
-                mark = _mark(item)
-                mark.pad_left(self._mark_width - mark.cell_len)
-                yield from indent(self._row(item), mark + " " * GAP)
+                sign = mark(item)
+                sign.pad_left(self._mark_width - sign.cell_len)
+                yield from indent(self._row(item), sign + " " * GAP)
                 if item.detail and item.cause in TOLD_BY_DETAIL and not item.result_state:
-                    detail = inline(item.detail[:_EXCERPT], "red")
+                    detail = excerpt(item.detail, "red")
                     yield from indent(clip(detail, self._inner, 2), self._margin)
-            if note is None:
-                continue
-            if len(group) > 1:
-                note = Text.assemble(dim(self._words("These {n}: ", n=len(group))), note)
-            yield from hang(dim(f"{self._margin}↳ "), note, self._width)
-            for command in () if given.issuperset(typed) else typed:
-                lines = advice.prompt(command, self._inner - 2, self._db)
-                yield from indent(lines, f"{self._margin}  ")
-            given.update(typed)
+            if note:
+                fresh = [] if given.issuperset(note.commands) else note.commands
+                lines = self._note_lines(note, len(group), [*fresh, *advice.dismissal(group)])
+                yield from indent(lines, dim(f"{self._margin}↳ "))
+                given.update(note.commands)
 
-    def _note(
-        self, item: StatusItem, conversation: ConversationStatus | None
-    ) -> tuple[Text | None, list[advice.Command]]:
-        if item.actions in _EVIDENT:
-            return None, []
-        typed = advice.commands(item, conversation)
-        if Action.WAIT in item.actions:  # A worker is evidently there.
-            typed = [command for command in typed if command != ("work",)]
-        return advice.explanation(item, self._words), typed
+    def _note(self, item: StatusItem, conversation: ConversationStatus | None) -> _Note | None:
+        if item.actions in _EVIDENT or item.dismissed:
+            return None
+        why = advice.explanation(item, self._words)
+        return _Note(why, item.blocked_detail, advice.commands(item, conversation))
+
+    def _note_lines(self, note: _Note, sharing: int, commands: list[advice.Command]) -> Lines:
+        width = self._inner - 2
+        these = dim(self._words("These {n}: ", n=sharing) if sharing > 1 else "")
+        yield from wrap(Text.assemble(these, note.explanation), width)
+        if note.executors_words:
+            yield from indent(
+                clip(excerpt(note.executors_words), width - 2, 3), dim("│ "), dim("│ ")
+            )
+        for command in commands:
+            yield from advice.prompt(command, width, self._db)
 
     def _cells_of(self, item: StatusItem) -> Cells:
         words = self._words
-        turn = [words.name(item.turn_state or item.stage or "")]
-        if item.cause:
-            turn.append(dim(words.cause(item.cause)))
-        if item.turn_state and item.stage in _WITHDRAWN and item.stage != item.turn_state.value:
-            turn.append(dim(f"({words.name(item.stage)})"))
-        result = []
-        if item.result_state:
-            result.append(words.result(item.result_state, current=item.stage not in _WITHDRAWN))
-        if item.recovered:
-            result.append(Text(words("recovered"), "cyan"))
         return {
             "ID": [dim(short(item.request_id) if item.request_id else item.turn_key or "")],
-            "Request": [inline(item.message[:_EXCERPT])],
+            "Request": [excerpt(item.message)],
             "From": [dim(requester_name(item.requester) if item.requester else words("Owner"))],
             "Rev": [dim(str(item.revision))] if item.revision else [],
-            "Turn": turn,
-            "Result": result,
+            "Turn": turn(item, words),
+            "Result": result(item, words),
             "Decision": [words.name(item.decision)] if item.decision else [],
             "Age": [dim(words.age(self._now - item.created_at))],
         }
@@ -163,7 +160,7 @@ class ItemTable:
         yield from beside([clip(cells["Request"][0], room, 2), cells["Age"]], (room, 0))
         yield from wrap(self._byline(item, cells), self._inner)
         pairs = [(self._words("Turn"), dotted(*cells["Turn"]))]
-        if item.result_state:
+        if cells["Result"]:
             pairs.append((self._words("Result"), self._result(cells)))
         yield from fields(pairs, self._inner, room_for=self._words("Result"))
 
@@ -175,8 +172,29 @@ class ItemTable:
         return dotted(*cells["Result"], *cells["Decision"])
 
 
-def _mark(item: StatusItem) -> Text:
+def turn(item: StatusItem, words: Words) -> list[Text]:
+    """Its Turn's state, and then whatever explains it."""
+    facts = [words.name(item.turn_state or item.stage or "")]
+    if item.cause:
+        facts.append(dim(words.cause(item.cause)))
+    if item.turn_state and item.stage in _WITHDRAWN and item.stage != item.turn_state.value:
+        facts.append(dim(f"({words.name(item.stage)})"))
+    if item.dismissed:
+        facts.append(dim(f"({words.name('dismissed')})"))
+    return facts
+
+
+def result(item: StatusItem, words: Words) -> list[Text]:
+    if item.result_state is None:
+        return [words.answer(item.answer_state)] if item.answer_state else []
+    state = words.result(item.result_state, current=item.stage not in _WITHDRAWN)
+    return [state, Text(words("recovered"), "cyan")] if item.recovered else [state]
+
+
+def mark(item: StatusItem) -> Text:
     if item.place:
         return Text(str(item.place), "bold")
+    if item.dismissed:
+        return dim("-")
     state = item.result_state or item.turn_state or item.stage or ""
     return Text(_MARKS.get(state, "-"), STYLES.get(state, ""))

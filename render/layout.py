@@ -6,7 +6,7 @@ Chinese does not have.
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import pairwise, zip_longest
+from itertools import chain, pairwise, zip_longest
 
 from rich.cells import cell_len, chop_cells
 from rich.console import Console, ConsoleOptions, RenderResult
@@ -39,6 +39,9 @@ class View:
         for part in self._parts(width):
             yield from part.split() if "\n" in part.plain else [part]
 
+    def under(self, line: Text) -> "View":
+        return View(lambda width: chain([line], self._draw(width)))
+
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         for part in self._parts(options.max_width):
             yield from part.render(console, end="\n")
@@ -54,6 +57,11 @@ class View:
 def inline(text: str, style: str = "") -> Text:
     """Someone's text, as part of one line."""
     return Text(harmless(text), style)
+
+
+def excerpt(text: str, style: str = "") -> Text:
+    """More of someone's text than any row shows, and so little that a megabyte costs nothing."""
+    return inline(text[:500], style)
 
 
 def passage(text: str, style: str = "") -> Text:
@@ -169,9 +177,26 @@ def widest(texts: Iterable[Text], most: int = 1_000) -> int:
     return min(max((text.cell_len for text in texts), default=0), most)
 
 
-def fields(pairs: Sequence[tuple[str, Text]], width: int, room_for: str = "") -> Lines:
+def fields(
+    pairs: Sequence[tuple[str, Text]], width: int, room_for: str = "", *, style: str = "dim"
+) -> Lines:
     """Names down the left, as wide as `room_for` at least, and their values beside them."""
     name_width = max(map(cell_len, [room_for, *(name for name, _ in pairs)]))
     for name, value in pairs:
-        cells = [dim(name)], wrap(value, width - name_width - GAP)
+        cells = [Text(name, style)], wrap(value, width - name_width - GAP)
         yield from beside(cells, (name_width, 0))
+
+
+def section(title: str, *parts: Iterable[Text]) -> Lines:
+    yield Text()
+    yield Text(title, "bold")
+    for part in parts:
+        yield from indent(part, "  ")
+
+
+def done(sentence: str) -> View:
+    return View(lambda width: hang(Text("✓ ", "green"), inline(sentence), width))
+
+
+def warning(sentence: str) -> View:
+    return View(lambda width: hang(Text("! ", "bold yellow"), inline(sentence), width))

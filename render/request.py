@@ -4,8 +4,10 @@ from collections.abc import Iterable, Sequence
 
 from rich.text import Text
 
-from peerturn.machines.records import Event, RequestView, Result, Revision, Turn
+from peerturn.machines.errors import InvalidInput
+from peerturn.machines.records import Event, RequestView, Result, Revision
 from peerturn.machines.status import ConversationStatus, StatusItem
+from peerturn.machines.values.answer import Answer
 from peerturn.machines.values.brief import Brief, InputRef
 from peerturn.render import advice
 from peerturn.render.journal import timeline
@@ -20,10 +22,12 @@ from peerturn.render.layout import (
     indent,
     inline,
     passage,
+    section,
     wrap,
 )
 from peerturn.render.quotes import quote, quote_markdown
-from peerturn.render.words import TOLD_BY_DETAIL, Words, moment, requester_name, short
+from peerturn.render.turn import attachments, turn_facts
+from peerturn.render.words import Words, moment, requester_name, short
 
 
 def request_panel(
@@ -41,16 +45,19 @@ def request_panel(
         width = min(width, MEASURE)
         inner = width - 2
         yield from _standing(view, conversation, words, width, db)
+        yield from _unpublished(view, words, width)
         for result in reversed(view.results):
             yield from _conclusion(result, words, width)
         yield from _brief(view.brief, words, width)
         revisions = (_revision(each, view, words, inner) for each in view.revisions)
-        yield from _section(words("Revisions"), *revisions)
+        yield from section(words("Revisions"), *revisions)
         if cancellation := view.cancellation:
             when = dim(moment(cancellation.requested_at))
-            yield from _section(words("Cancellation"), [when], quote(cancellation.reason, inner))
+            yield from section(words("Cancellation"), [when], quote(cancellation.reason, inner))
+        if view.turn:
+            yield from attachments(view.turn, words, width)
         if events:
-            yield from _section(words("Timeline"), timeline(events, words, inner))
+            yield from section(words("Timeline"), timeline(events, words, inner))
 
     return View(draw)
 
@@ -68,17 +75,11 @@ def outcome_panel(
     def draw(width: int) -> Lines:
         width = min(width, MEASURE)
         yield from _standing(view, conversation, words, width, db)
+        yield from _unpublished(view, words, width)
         if view.result:
             yield from _conclusion(view.result, words, width)
 
     return View(draw)
-
-
-def _section(title: Text | str, *parts: Iterable[Text]) -> Lines:
-    yield Text()
-    yield Text(title, "bold") if isinstance(title, str) else title
-    for part in parts:
-        yield from indent(part, "  ")
 
 
 def _standing(
@@ -98,27 +99,34 @@ def _standing(
         (words("From"), Text(requester_name(view.requester))),
         (words("Source"), Text(view.parent_request_id)),
         (words("To"), dotted(title, Text(view.recipient.session_id))),
-        *_turn(view.turn, words),
-        (words("Result"), _result(view.result, words)),
+        *turn_facts(view.turn, words),
+        (
+            words("Result"),
+            words.answer(view.answer_state)
+            if view.answer_state and not view.result
+            else _result(view.result, words),
+        ),
         (words("ID"), dim(view.request_id)),
     ]
     yield from fields(facts, width)
-    if view.actions:
-        item = StatusItem.of(view)
-        yield Text()
-        yield from hang(dim("↳ "), advice.explanation(item, words), width)
-        for command in advice.commands(item, conversation):
-            yield from indent(advice.prompt(command, width - 2, db), "  ")
+    yield from advice.next_steps(StatusItem.of(view), conversation, words, width, db)
 
 
-def _turn(turn: Turn | None, words: Words) -> list[tuple[str, Text]]:
-    if turn is None:
-        return [(words("Turn"), dim(words("none")))]
-    state = dotted(words.name(turn.state), Text(words.cause(turn.cause)) if turn.cause else None)
-    facts = [(words("Turn"), state)]
-    if turn.detail and turn.cause in TOLD_BY_DETAIL:
-        facts.append((words("Detail"), passage(turn.detail)))
-    return facts
+def _unpublished(view: RequestView, words: Words, width: int) -> Lines:
+    """What the model wrote that is no result. A requester's view has none of it."""
+    if view.result or not (view.turn and view.turn.output):
+        return
+    try:
+        answer = Answer.parse(view.turn.output, revision=view.revision, digest=view.digest)
+    except InvalidInput:
+        yield from section(words("What the model wrote"), quote(view.turn.output, width - 2))
+        return
+    facts = [
+        (words("Decision"), words.name(answer.decision)),
+        (words("Reason"), passage(answer.reason)),
+    ]
+    title = words("Answer, not published")
+    yield from section(title, quote_markdown(answer.text, width - 2), fields(facts, width - 2))
 
 
 def _result(result: Result | None, words: Words) -> Text:
@@ -136,18 +144,18 @@ def _conclusion(result: Result, words: Words, width: int) -> Lines:
         (words("Result"), _result(result, words)),
         (words("Key"), dotted(dim(result.key), dim(words("revision {n}", n=result.revision)))),
     ]
-    return _section(title, quote_markdown(result.text, width - 2), fields(facts, width - 2))
+    return section(title, quote_markdown(result.text, width - 2), fields(facts, width - 2))
 
 
 def _brief(brief: Brief, words: Words, width: int) -> Lines:
     inner = width - 2
-    yield from _section(words("Context"), wrap(passage(brief.context), inner))
+    yield from section(words("Context"), wrap(passage(brief.context), inner))
     if brief.constraints:
-        yield from _section(words("Constraints"), *_bullets(brief.constraints, inner))
+        yield from section(words("Constraints"), *_bullets(brief.constraints, inner))
     if brief.inputs:
-        yield from _section(words("Inputs"), *(_input(ref, words, inner) for ref in brief.inputs))
-    yield from _section(words("Acceptance"), *_bullets(brief.acceptance, inner))
-    yield from _section(words("Return requirement"), wrap(passage(brief.return_requirement), inner))
+        yield from section(words("Inputs"), *(_input(ref, words, inner) for ref in brief.inputs))
+    yield from section(words("Acceptance"), *_bullets(brief.acceptance, inner))
+    yield from section(words("Return requirement"), wrap(passage(brief.return_requirement), inner))
 
 
 def _bullets(texts: Iterable[str], width: int) -> Iterable[Lines]:
@@ -172,6 +180,6 @@ def _revision(revision: Revision, view: RequestView, words: Words, width: int) -
     facts = [(words("Reason"), reason)]
     if revision.revision < view.revision:
         facts.append((words("Purpose"), passage(revision.brief.purpose)))
-        facts += _turn(revision.turn, words)
+        facts += turn_facts(revision.turn, words)
     facts.append((words("Digest"), dim(revision.digest)))
     yield from indent(fields(facts, width - len(number), words("Purpose")), " " * len(number))

@@ -7,12 +7,12 @@ from rich.text import Text
 
 from peerturn.machines.records import RequestView
 from peerturn.machines.status import MOST_COUNTED, ConversationStatus, Status, StatusItem
-from peerturn.render import advice
 from peerturn.render.advice import suggestion
-from peerturn.render.grants import grant_line
+from peerturn.render.conversation import conversation_heading, counts
+from peerturn.render.grants import grant_line, waiting_lines
 from peerturn.render.items import ItemTable
-from peerturn.render.layout import Lines, View, clip, dim, dotted, hang, indent, inline, wrap
-from peerturn.render.words import COUNTS, STYLES, Words
+from peerturn.render.layout import Lines, View, dim, dotted, hang, indent, wrap
+from peerturn.render.words import Words
 
 _MARGIN = "  "
 _FEWER_ROWS = 20, 10, 5, 3, 2, 1, 0
@@ -91,24 +91,39 @@ class _Panel:
         status, words = self._status, self._words
         page = dim(words("page {n}", n=status.page)) if status.page > 1 else None
         yield from wrap(dotted(Text(words("Collaboration requests"), "bold"), page), self._width)
+        if status.waiting:
+            yield from self._waiting(most_rows)
         for conversation in status.conversations:
             yield Text()
             yield from self._heading(conversation)
             if most_rows is None:
                 yield from self._whole(conversation)
             else:
-                unfinished = [item for item in conversation.items if item.actions]
+                unfinished = [
+                    item for item in conversation.items if item.actions and not item.dismissed
+                ]
                 yield from self._table.rows(unfinished[:most_rows], conversation)
         if ending := list(self._ending()):
             yield Text()
             yield from ending
 
+    def _waiting(self, most_rows: int | None) -> Lines:
+        status, words = self._status, self._words
+        shown = status.waiting[: None if most_rows is None else max(most_rows, 1)]
+        yield Text()
+        yield Text(words("Waiting for you"), "bold yellow")
+        for source in shown:
+            yield from waiting_lines(source, words, self._width, self._db)
+        if status.more_waiting or shown != status.waiting:
+            more = words("More are waiting. To go through them:")
+            yield from suggestion(more, [("allow",)], self._width, self._db)
+
     def _ending(self) -> Lines:
         status, words = self._status, self._words
         if not status.total_conversations:
-            begin = "connect", "SESSION", "--thread", "THREAD"
-            sentence = words("No conversation is connected yet. Begin with one that you have open:")
-            yield from suggestion(sentence, [begin], self._width, self._db)
+            begin = [("codex",), ("connect", "SESSION", "--thread", "THREAD")]
+            sentence = words("No conversation is connected yet. Start one, or connect one:")
+            yield from suggestion(sentence, begin, self._width, self._db)
         elif not status.conversations:
             yield from wrap(dim(self._nothing(paged=True)), self._width)
         elif status.more_conversations:
@@ -129,7 +144,7 @@ class _Panel:
     def _heading(self, conversation: ConversationStatus) -> Lines:
         yield from conversation_heading(conversation, self._words, self._width, self._db)
         if counted := counts(conversation, self._words):
-            yield from hang(_MARGIN, counted, self._width)
+            yield from hang(_MARGIN, dotted(*counted), self._width)
 
     def _whole(self, conversation: ConversationStatus) -> Lines:
         inner = self._width - len(_MARGIN)
@@ -171,27 +186,3 @@ class _Panel:
         if not conversation.grants:
             none = words("No source is allowed to ask. To see which could be:")
             yield from suggestion(none, [("sources", session_id)], width, self._db)
-
-
-def conversation_heading(
-    conversation: ConversationStatus, words: Words, width: int, db: str | None
-) -> Lines:
-    """Its name, whether it can receive, and what to type if it cannot."""
-    mark = Text("○ ", "yellow") if conversation.unavailable else Text("● ", "green")
-    [title] = clip(inline(conversation.title, "bold"), max(width // 2, 38))
-    name = Text(conversation.session_id, "" if title else "bold")
-    yield from hang(mark, dotted(title, name, advice.availability(conversation, words)), width)
-    for command in advice.remedy(conversation):
-        yield from indent(advice.prompt(command, width - 2, db), _MARGIN)
-
-
-def counts(conversation: ConversationStatus, words: Words) -> Text:
-    parts = (
-        Text(
-            words(COUNTS[lane], n=f"{MOST_COUNTED}+" if n > MOST_COUNTED else n),
-            STYLES.get(lane, ""),
-        )
-        for lane, n in conversation.counts.items()
-        if n
-    )
-    return dotted(*parts)

@@ -13,36 +13,52 @@ from peerturn.render.text import harmless
 # Each command is imported when it is run, so that it pays only for the libraries that it needs.
 # A name maps to `module:attribute` under `peerturn.cli`.
 COMMANDS: dict[str, dict[str, str]] = {
+    "Start here": {
+        "codex": "codex:codex",
+        "acp": "acp:acp",
+        "panel": "panel:panel",
+        "demo": "demo:demo",
+    },
     "Look": {
         "status": "inspecting:status",
         "show": "inspecting:show",
+        "wait": "wait:wait",
+        "transcript": "transcript:transcript",
         "history": "inspecting:history",
-        "transcript": "inspecting:transcript",
+        "sources": "granting:sources",
+        "grants": "granting:grants",
         "diagram": "diagram:diagram",
     },
     "Decide": {
-        "sources": "owner:sources",
-        "allow": "owner:allow",
-        "revoke": "owner:revoke",
-        "grants": "owner:grants",
+        "allow": "granting:allow",
+        "revoke": "granting:revoke",
         "say": "owner:say",
         "stop": "owner:stop",
+        "dismiss": "owner:dismiss",
+        "release": "owner:release",
+        "resume": "owner:resume",
     },
-    "Set up": {
+    "Set up by hand": {
+        "threads": "threads:threads",
         "connect": "connect:connect",
         "disconnect": "setup:disconnect",
+        "work": "work:work",
         "executors": "setup:executors",
         "source": "setup:source",
         "end-goal": "setup:end_goal",
     },
-    "Run": {"demo": "demo:demo", "work": "work:work", "wait": "wait:wait"},
-    "Ask": {
-        "manager-inbox": "inbox:manager_inbox",
+    "For requesters' programs": {
         "mcp": "serving:mcp",
+        "manager-inbox": "inbox:manager_inbox",
         "serve": "serving:serve",
         "schema": "schema:schema",
     },
-    "Maintain": {"recover": "upkeep:recover", "verify": "upkeep:verify", "prune": "upkeep:prune"},
+    "Maintain": {
+        "recover": "upkeep:recover",
+        "verify": "upkeep:verify",
+        "prune": "upkeep:prune",
+        "erase": "owner:erase",
+    },
 }
 
 _INTERRUPTED = 130  # What a shell reports for Ctrl-C.

@@ -16,11 +16,19 @@ COUNT = click.IntRange(1, 1_000_000)
 
 yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 page_option = click.option("--page", type=COUNT, default=1, metavar="N", help="Show this page.")
+timeout_option = click.option(
+    "--timeout", type=float, metavar="SECONDS", help="Give up waiting after this long."
+)
 
 
 def id_argument(kind: Kind, *, required: bool = True) -> Callable[[Function], Function]:
     """An argument named after its kind, which the shell completes from the store."""
     return click.argument(kind, required=required, shell_complete=partial(complete, kind))
+
+
+def item_argument(command: Function) -> Function:
+    """A request's id, or the key of a person's Turn."""
+    return click.argument("name", metavar="ID", shell_complete=partial(complete, "turn"))(command)
 
 
 def limit_option(default: int | None, help: str) -> Callable[[Function], Function]:

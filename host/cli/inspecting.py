@@ -5,14 +5,14 @@ from functools import partial
 import click
 
 from peerturn import render
-from peerturn.cli.arguments import complete, id_argument, limit_option, page_option
+from peerturn.cli.arguments import complete, id_argument, item_argument, limit_option, page_option
 from peerturn.cli.context import Options
+from peerturn.cli.looking import find_item, id_of, item_view
 from peerturn.cli.screen import Screen, with_screen
 from peerturn.machines.progress import Stage
 from peerturn.machines.status import Status
 from peerturn.render.data import to_json
 from peerturn.render.layout import View
-from peerturn.render.words import short_turn
 
 
 @click.command()
@@ -83,21 +83,20 @@ def status(
 
 
 @click.command()
-@id_argument("request")
+@item_argument
 @with_screen
-def show(options: Options, screen: Screen, request: str) -> None:
-    """Show a request's brief, conclusions and timeline.
+def show(options: Options, screen: Screen, name: str) -> None:
+    """Show a request or a message whole, with its answer and timeline.
 
-    REQUEST is its id, or any start of it that no other has.
+    ID is any id that status lists, or any start of it that no other has.
     """
     with options.open("read") as runtime:
-        view = runtime.request(runtime.resolve("request", request))
-        events = runtime.timeline(view.request_id)
-        [conversation] = runtime.status(view.recipient.session_id, limit=1).conversations
-    panel = render.request_panel(
-        view, events=events, conversation=conversation, lang=screen.lang, db=screen.db
-    )
-    screen.show(to_json(view) | {"timeline": events} if screen.as_json else None, panel)
+        item = find_item(runtime, name)
+        if screen.as_json:
+            find = runtime.request if item.request_id else runtime.turn
+            screen.show(to_json(find(id_of(item))) | {"timeline": runtime.timeline(id_of(item))})
+        else:
+            screen.tell(item_view(runtime, item, lang=screen.lang, db=screen.db))
 
 
 @click.command()
@@ -138,29 +137,3 @@ def history(options: Options, screen: Screen, follow: bool, after: int | None, l
     elif len(found) > limit:
         later = "history", "--after", str(last.seq)
         screen.tell(screen.footer(words("Later events are left out. For more:"), later))
-
-
-@click.command()
-@id_argument("session")
-@limit_option(20, "Turns to show; 20 by default.")
-@click.option("--before", metavar="TURN", help="Show the Turns before this one.")
-@with_screen
-def transcript(
-    options: Options, screen: Screen, session: str, limit: int, before: str | None
-) -> None:
-    """Show a conversation as its owner sees it."""
-    with options.open("read") as runtime:
-        session_id = runtime.resolve("session", session)
-        edge = None if before is None else runtime.resolve("turn", before)
-        found = runtime.conversation(session_id).transcript(limit=limit + 1, before=edge)
-    entries, more = found[-limit:], len(found) > limit
-    screen.show(
-        {"session_id": session_id, "entries": entries, "more": more},
-        render.transcript_panel(entries, lang=screen.lang),
-    )
-    if more:
-        earlier = "transcript", session_id, "--before", short_turn(entries[0].turn_key)
-        screen.tell(screen.footer(screen.words("Earlier Turns are left out. For more:"), earlier))
-    elif not entries:
-        begin = "say", session_id, "TEXT"
-        screen.tell(screen.hint(screen.words("No Turns here. To queue one of your own:"), begin))

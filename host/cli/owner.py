@@ -1,149 +1,59 @@
-"""The decisions of a conversation's owner, and what they are made from."""
+"""An owner's commands over a conversation's work."""
 
-import secrets
-from collections.abc import Sequence
-from typing import TypeVar
+from functools import partial
 
 import click
 
-from peerturn import render
-from peerturn.cli.arguments import id_argument, page_option, yes_option
+from peerturn.cli import deciding
+from peerturn.cli.arguments import complete, id_argument, timeout_option, yes_option
 from peerturn.cli.context import Options
-from peerturn.cli.screen import Screen, done, warning, with_screen
+from peerturn.cli.screen import Screen, with_screen
+from peerturn.cli.wait import await_outcome
 from peerturn.handles.runtime import Runtime
-from peerturn.machines.errors import InvalidInput
-from peerturn.machines.lifecycle import grants as rules
-from peerturn.machines.lifecycle.tables import TURN, TurnState
-from peerturn.machines.progress import Action
-from peerturn.machines.records import Turn
-from peerturn.machines.values.fields import HUMAN_INPUT
-from peerturn.render.advice import Command
+from peerturn.machines.errors import InvalidInput, NotFound
+from peerturn.machines.status import StatusItem
+from peerturn.machines.values.fields import HUMAN_INPUT, SECONDS
+from peerturn.render import advice
+from peerturn.render.layout import View, done
 from peerturn.render.words import short_turn
-
-Item = TypeVar("Item")
-
-_PAGE = 20
-_ALL = 2**31
-
-
-@click.command()
-@id_argument("session", required=False)
-@page_option
-@with_screen
-def sources(options: Options, screen: Screen, session: str | None, page: int) -> None:
-    """List the open sources that could be allowed.
-
-    The newest come first. With SESSION, each says whether that conversation allows it.
-    """
-    with options.open("read") as runtime:
-        session_id = None if session is None else runtime.resolve("session", session)
-        given = runtime.grants(session_id, limit=_ALL) if session_id else []
-        shown, more = _page(runtime.sources()[::-1], page)
-    named = {source.parent_request_id for source in shown}
-    given = [grant for grant in given if grant.parent_request_id in named]
-    screen.show(
-        {"sources": shown, "grants": given, "more": more},
-        render.sources_table(shown, given, session_id=session_id, lang=screen.lang, db=screen.db),
-    )
-    if more:
-        _tell_of_more(screen, ("sources", *filter(None, [session_id])), page)
-
-
-@click.command()
-@id_argument("session", required=False)
-@click.option("--all", "lapsed", is_flag=True, help="Include grants whose source has closed.")
-@page_option
-@with_screen
-def grants(options: Options, screen: Screen, session: str | None, lapsed: bool, page: int) -> None:
-    """List who may ask, and who no longer may."""
-    with options.open("read") as runtime:
-        session_id = None if session is None else runtime.resolve("session", session)
-        shown, more = _page(runtime.grants(session_id, lapsed=lapsed, limit=page * _PAGE + 1), page)
-    screen.show(
-        {"grants": shown, "more": more}, render.grants_table(shown, lang=screen.lang, db=screen.db)
-    )
-    if more:
-        _tell_of_more(screen, ("grants", *filter(None, [session_id, "--all" * lapsed])), page)
-
-
-def _page(items: Sequence[Item], page: int) -> tuple[Sequence[Item], bool]:
-    end = page * _PAGE
-    if page > 1 and len(items) <= end - _PAGE:
-        raise InvalidInput(f"There is no page {page}. Give a lower --page.")
-    return items[end - _PAGE : end], len(items) > end
-
-
-def _tell_of_more(screen: Screen, command: Command, page: int) -> None:
-    sentence = screen.words("Not everything is shown. For more:")
-    screen.tell(screen.footer(sentence, (*command, "--page", str(page + 1))))
-
-
-@click.command()
-@id_argument("session")
-@id_argument("source")
-@yes_option
-@with_screen
-def allow(options: Options, screen: Screen, session: str, source: str, yes: bool) -> None:
-    """Let a source ask a conversation.
-
-    It shows the source's purpose, and asks first.
-    """
-    words = screen.words
-    with options.open("write") as runtime:
-        conversation = runtime.conversation(runtime.resolve("session", session))
-        asking = runtime.source(runtime.resolve("source", source))
-        session_id, source_id = conversation.session_id, asking.parent_request_id
-        if not yes:
-            rules.allow(None, asking, conversation.unavailable_reason)  # Refuse before asking.
-            panel = render.consent_panel(asking, session_id, conversation.title, lang=screen.lang)
-            screen.confirm(words("Allow this source?"), panel)
-        grant = conversation.allow(source_id)
-    allowed = words("{source} may now ask {session}.", source=source_id, session=session_id)
-    screen.show(grant, done(allowed))
-
-
-@click.command()
-@id_argument("session")
-@id_argument("source")
-@with_screen
-def revoke(options: Options, screen: Screen, session: str, source: str) -> None:
-    """Stop a source from asking a conversation.
-
-    Its queued requests fail when their Turn comes. Nothing is interrupted or erased.
-    """
-    words = screen.words
-    with options.open("write") as runtime:
-        session_id = runtime.resolve("session", session)
-        source_id = runtime.resolve("source", source)
-        grant = runtime.conversation(session_id).revoke(source_id)
-    names = {"source": source_id, "session": session_id}
-    if grant:
-        screen.show(grant, done(words("{source} may no longer ask {session}.", **names)))
-    else:
-        screen.show(None, warning(words("{source} was never allowed to ask {session}.", **names)))
 
 
 @click.command()
 @id_argument("session")
 @click.argument("text")
 @click.option("--key", help="The Turn's key. With one, repeating the command is safe.")
+@click.option("-w", "--wait", is_flag=True, help="Print the reply, and exit as `wait` does.")
+@timeout_option
 @with_screen
-def say(options: Options, screen: Screen, session: str, text: str, key: str | None) -> None:
+def say(
+    options: Options,
+    screen: Screen,
+    session: str,
+    text: str,
+    key: str | None,
+    wait: bool,
+    timeout: float | None,
+) -> None:
     """Queue your own input for a conversation.
 
     If TEXT is -, it is read from stdin.
     """
-    words = screen.words
+    if timeout is not None and not wait:
+        raise click.UsageError("--timeout goes with --wait.")
+    SECONDS.check("--timeout", timeout or 0)
+    words, key = screen.words, deciding.new_key() if key is None else key
     with options.open("write") as runtime:
-        conversation = runtime.conversation(runtime.resolve("session", session))
-        key = f"say-{secrets.token_hex(6)}" if key is None else key
-        turn = conversation.submit(_stdin() if text == "-" else text, key=key)
-        connected, session_id = conversation.connected, conversation.session_id
-    state = words.name(turn.state)
-    screen.show(turn, done(words("Turn {turn} is {state}.", turn=turn.key, state=state)))
-    if not connected:
-        waits = words("It waits until the conversation is connected again:")
-        screen.tell(screen.hint(waits, ("connect", session_id)))
+        session_id = runtime.resolve("session", session)
+        said = deciding.say(runtime, words, session_id, _stdin() if text == "-" else text, key)
+        item = runtime.item(key)
+        [conversation] = runtime.status(session_id, limit=1).conversations
+        steps = View(lambda width: advice.next_steps(item, conversation, words, width, screen.db))
+        notes = [steps] if item.blocked_by else []
+        if wait:
+            screen.tell_aside(said.view, *notes)
+            await_outcome(screen, runtime, item, timeout)
+        else:
+            screen.show(*said, *notes)
 
 
 def _stdin() -> str:
@@ -164,29 +74,82 @@ def stop(options: Options, screen: Screen, turn: str, force: bool) -> None:
 
     TURN is a Turn's key, a request's id, or REQUEST/REVISION.
     """
+    with options.open("write") as runtime:
+        key = runtime.resolve("turn", turn)
+        screen.show(*deciding.stop(runtime, screen.words, key, force=force))
+        if runtime.item(key).stopping:
+            hung = screen.words("If its executor never confirms:")
+            screen.tell(screen.hint(hung, ("stop", "--force", short_turn(key))))
+
+
+@click.command()
+@click.argument(
+    "names", metavar="ID...", nargs=-1, required=True, shell_complete=partial(complete, "request")
+)
+@with_screen
+def dismiss(options: Options, screen: Screen, names: tuple[str, ...]) -> None:
+    """Take failed requests, or waiting sources, off the top of status.
+
+    A requester can still revise a dismissed request, and a dismissed source can still be allowed.
+    """
+    with options.open("write") as runtime:
+        for found in [_dismissible(runtime, name) for name in names]:
+            if isinstance(found, str):
+                screen.show(*deciding.decline(runtime, screen.words, found))
+            else:
+                screen.show(*deciding.dismiss(runtime, screen.words, found))
+
+
+def _dismissible(runtime: Runtime, name: str) -> StatusItem | str:
+    """A request, or else a source's id."""
+    if name in runtime.complete("source", name, limit=1):
+        return name
+    try:
+        return runtime.item(runtime.resolve("request", name))
+    except NotFound:
+        if not runtime.complete("source", name, limit=1):
+            raise
+    return runtime.resolve("source", name)
+
+
+@click.command()
+@id_argument("request")
+@with_screen
+def release(options: Options, screen: Screen, request: str) -> None:
+    """Publish an answer that a revoke withheld.
+
+    Read it first with `show`. Its source must have been allowed again.
+    """
+    with options.open("write") as runtime:
+        item = runtime.item(runtime.resolve("request", request))
+        screen.show(*deciding.release(runtime, screen.words, item))
+
+
+@click.command()
+@id_argument("session")
+@with_screen
+def resume(options: Options, screen: Screen, session: str) -> None:
+    """End the pause that an outage put on a queue."""
+    with options.open("write") as runtime:
+        screen.show(*deciding.resume(runtime, screen.words, runtime.resolve("session", session)))
+
+
+@click.command()
+@id_argument("session")
+@yes_option
+@with_screen
+def erase(options: Options, screen: Screen, session: str, yes: bool) -> None:
+    """Remove a conversation and all its text from the store.
+
+    It stops the conversation's Turns, and cannot be undone, so it asks first. The agent's own copy
+    of the thread is not touched.
+    """
     words = screen.words
     with options.open("write") as runtime:
-        before = runtime.turn(runtime.resolve("turn", turn))
-        was_owed = _is_owed(runtime, before)
-        after = runtime.conversation(before.session_id).stop(before.key, force=force)
-    name, state = short_turn(after.key), words.name(after.state)
-    if was_owed:
-        dropped = words(
-            "Turn {turn} had failed. Its saved answer will not be published.", turn=name
-        )
-        screen.show(after, done(dropped))
-    elif before.state in TURN.final:
-        ended = words("Turn {turn} had already ended as {state}.", turn=name, state=state)
-        screen.show(after, warning(ended))
-    elif after.state is TurnState.INTERRUPTING:
-        hung = screen.hint(words("If its executor never confirms:"), ("stop", "--force", name))
-        screen.show(after, done(words("Turn {turn} is being stopped.", turn=name)), hung)
-    else:
-        screen.show(after, done(words("Turn {turn} is stopped.", turn=name)))
-
-
-def _is_owed(runtime: Runtime, turn: Turn) -> bool:
-    if turn.request_id is None or turn.state not in TURN.final:
-        return False
-    view = runtime.request(turn.request_id)
-    return view.turn == turn and Action.RECOVER in view.actions
+        session_id = runtime.resolve("session", session)
+        if not yes:
+            screen.confirm(
+                words("Erase {session}, with every message and answer in it?", session=session_id)
+            )
+        runtime.conversation(session_id).erase()
+    screen.show({"session_id": session_id}, done(words("{session} is erased.", session=session_id)))

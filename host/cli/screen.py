@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import wraps
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 from rich.console import Console
@@ -15,7 +15,9 @@ from rich.text import Text
 from peerturn.cli.context import Options
 from peerturn.render.advice import Command, suggestion
 from peerturn.render.data import to_json
-from peerturn.render.layout import Lines, View, hang, inline
+from peerturn.render.layout import View
+from peerturn.render.layout import done as done
+from peerturn.render.layout import warning as warning
 from peerturn.render.words import LANGUAGES, Words
 
 
@@ -46,36 +48,43 @@ class Screen:
 
     def footer(self, sentence: str, *commands: Command) -> View:
         """A hint that stands apart from the view above it."""
-        return View(lambda width: [Text(), *self.hint(sentence, *commands).lines(width)])
+        return self.hint(sentence, *commands).under(Text())
 
-    def confirm(self, question: str, *views: View) -> None:
-        """Asks on stderr, which leaves stdout to the answer. Anything but yes ends the command."""
+    def tell_aside(self, *views: View) -> None:
+        """Prints on stderr, which leaves stdout to the answer."""
         for view in views:
             Console(stderr=True).print(view, crop=False)
+
+    def agrees(self, question: str, *views: View) -> bool:
+        self.tell_aside(*views)
         try:
-            if click.confirm(question, err=True):
-                return
+            return click.confirm(question, err=True)
         except click.Abort:
             click.echo(err=True)
-        click.echo(self.words("Nothing was changed."), err=True)
+            self.give_up()
+
+    def pick(self, question: str, most: int, *views: View) -> int:
+        """A number up to `most`, or 0 for none."""
+        self.tell_aside(*views)
+        try:
+            return int(click.prompt(question, 0, type=click.IntRange(0, most), err=True))
+        except click.Abort:
+            click.echo(err=True)
+            self.give_up()
+
+    def confirm(self, question: str, *views: View) -> None:
+        """Anything but yes ends the command."""
+        if not self.agrees(question, *views):
+            self.give_up()
+
+    def give_up(self) -> NoReturn:
+        click.echo(
+            self.words("Nothing was changed."),
+            err=True,
+        )
         if not sys.stdin.isatty():
             click.echo(self.words("In a script, add --yes."), err=True)
         raise click.exceptions.Exit(1)
-
-
-def done(sentence: str) -> View:
-    return _marked(Text("✓ ", "green"), sentence)
-
-
-def warning(sentence: str) -> View:
-    return _marked(Text("! ", "bold yellow"), sentence)
-
-
-def _marked(mark: Text, sentence: str) -> View:
-    def draw(width: int) -> Lines:
-        return hang(mark, inline(sentence), width)
-
-    return View(draw)
 
 
 def spinner(doing: str) -> AbstractContextManager[object]:
@@ -88,17 +97,11 @@ def with_screen(command: Callable[..., None]) -> Callable[..., None]:
     """Adds `--json` and `--lang`, and passes the group's options and a `Screen` first."""
 
     @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-    @click.option(
-        "--lang",
-        type=click.Choice(LANGUAGES),
-        default=_language_of_locale,
-        help="By default, the locale's.",
-    )
+    @lang_option
     @click.pass_obj
     @wraps(command)
     def run(options: Options, /, *, as_json: bool, lang: str, **arguments: Any) -> None:
-        db = str(options.path) if options.db_was_typed else None
-        command(options, Screen(as_json=as_json, lang=lang, db=db), **arguments)
+        command(options, Screen(as_json=as_json, lang=lang, db=options.typed_db), **arguments)
 
     return run
 
@@ -107,3 +110,11 @@ def _language_of_locale() -> str:
     # In POSIX's order. The `locale` module would answer only for locales that are installed.
     locale = os.environ.get("LC_ALL") or os.environ.get("LC_MESSAGES") or os.environ.get("LANG", "")
     return "zh" if locale.startswith("zh") else "en"
+
+
+lang_option = click.option(
+    "--lang",
+    type=click.Choice(LANGUAGES),
+    default=_language_of_locale,
+    help="By default, the locale's.",
+)

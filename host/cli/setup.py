@@ -8,8 +8,8 @@ from peerturn.cli.screen import Screen, done, with_screen
 from peerturn.handles.runtime import Runtime
 from peerturn.machines.values.fields import GOAL_ID, ID, SENTENCES
 from peerturn.machines.values.parties import NAME
+from peerturn.render.conversation import conversation_heading
 from peerturn.render.layout import View
-from peerturn.render.status import conversation_heading
 
 
 def show_conversation(screen: Screen, runtime: Runtime, session_id: str) -> None:

@@ -2,10 +2,12 @@
 
 import click
 
-from peerturn import render
-from peerturn.cli.arguments import id_argument
+from peerturn.cli.arguments import item_argument, timeout_option
 from peerturn.cli.context import Options
+from peerturn.cli.looking import find_item, id_of, item_view
 from peerturn.cli.screen import Screen, spinner, with_screen
+from peerturn.handles.runtime import Runtime
+from peerturn.machines.status import StatusItem
 from peerturn.render.words import short
 
 _NO_RESULT = 3
@@ -13,30 +15,39 @@ _TIMED_OUT = 124  # As timeout(1) has it.
 
 
 @click.command()
-@id_argument("request")
-@click.option("--timeout", type=float, metavar="SECONDS", help="Give up after this long.")
+@item_argument
+@timeout_option
 @with_screen
-def wait(options: Options, screen: Screen, request: str, timeout: float | None) -> None:
-    """Wait for a request's conclusion.
+def wait(options: Options, screen: Screen, name: str, timeout: float | None) -> None:
+    """Wait for a request's conclusion, or the reply to a message.
 
-    It marks nothing as read. The exit status is 0 with a result, 3 if the request is failed,
-    cancelled or pending, and 124 after --timeout.
+    It marks nothing as read. The exit status is 0 with an answer, 3 if none is coming without
+    someone's help, and 124 after --timeout.
     """
     with options.open("read") as runtime:
-        view = runtime.request(runtime.resolve("request", request))
-        ref, request_id = view.requester, view.request_id
-        asker = runtime.requester(ref.goal_id, ref.agent_id, goal_instance_id=ref.goal_instance_id)
-        with spinner(screen.words("Waiting for {request}", request=short(request_id))):
-            try:
-                view = asker.wait(request_id, timeout=timeout)
-            except TimeoutError:
-                view = asker.inspect(request_id)
-        [conversation] = runtime.status(view.recipient.session_id, limit=1).conversations
-    screen.show(
-        view, render.outcome_panel(view, conversation=conversation, lang=screen.lang, db=screen.db)
-    )
-    if view.stage.in_flight:
+        await_outcome(screen, runtime, find_item(runtime, name), timeout)
+
+
+def await_outcome(
+    screen: Screen, runtime: Runtime, item: StatusItem, timeout: float | None
+) -> None:
+    name = short(item.request_id) if item.request_id else item.turn_key
+    with spinner(screen.words("Waiting for {request}", request=name)):
+        try:
+            item, late = runtime.wait(id_of(item), timeout=timeout), False
+        except TimeoutError:
+            item, late = runtime.item(id_of(item)), True
+    view = item_view(runtime, item, lang=screen.lang, db=screen.db, whole=False)
+    screen.show(_record(runtime, item), view)
+    if late:
         click.echo(screen.words("Still under way after {n:g} seconds.", n=timeout), err=True)
         raise click.exceptions.Exit(_TIMED_OUT)
-    if not (view.result and view.result.current):
+    if not item.answered:
         raise click.exceptions.Exit(_NO_RESULT)
+
+
+def _record(runtime: Runtime, item: StatusItem) -> object:
+    if (ref := item.requester) is None:
+        return runtime.turn(id_of(item))
+    asker = runtime.requester(ref.goal_id, ref.agent_id, goal_instance_id=ref.goal_instance_id)
+    return asker.inspect(id_of(item))

@@ -152,3 +152,33 @@ def test_status_imports_only_what_it_needs_and_survives_an_ascii_terminal(scene)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "rich.console" in imported
     assert imported & {"asyncio", "filelock", "rich.live", "sqlite_utils"} == set()
+
+
+def test_say_waits_for_the_reply_and_a_follower_sees_each_part_once(scene):
+    scene.say("Earlier")
+    answer_next(scene, "Its reply")
+    with started("transcript", "session-1", "--follow", terminal=False) as follower:
+        follower.expect("Its reply")
+        with started("say", "session-1", "Anyone there?", "--wait", terminal=True) as say:
+            assert "Earlier" not in follower.expect("Anyone there?")
+            answer_next(scene, "Here at last")
+            say.expect("Here at last")
+            assert say.process.wait() == 0
+        assert "Anyone" not in follower.expect("Here at last")
+        assert follower.interrupt() == 130
+
+
+def test_a_terminal_gets_a_diagram_to_read_and_not_its_source():
+    with started("diagram", "turn", "--lang", "zh", terminal=True) as diagram:
+        before = diagram.expect("turn.svg")
+    assert "排在队首" in before
+    assert "stateDiagram" not in before
+
+
+def test_the_panel_runs_on_a_terminal_and_gives_the_screen_back(scene):
+    scene.ask("A request")
+    with started("panel", terminal=True) as panel:
+        panel.expect("A request")
+        panel.type("q")
+        assert "Traceback" not in panel.expect(LEAVE_FULL_SCREEN)
+        assert panel.process.wait() == 0

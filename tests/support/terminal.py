@@ -64,3 +64,27 @@ def finish(scene, purpose="Done long ago"):
     scene.requester.read(request_id=receipt.request_id)
     scene.requester.consume(receipt.request_id)
     return receipt
+
+
+def wanting(runtime, source="fix-1", purpose="Fix the rounding", *, to=None):
+    """A source that waits for a grant."""
+    requester = runtime.register("goal", "agent")
+    requester.open_source(source, purpose)
+    if to is not None:
+        requester.ask_for_grant(source, to=to)
+    return requester
+
+
+def withheld(scene, text="The secret plan"):
+    """A request whose answer came after a revoke."""
+    receipt = scene.ask()
+    with scene.conversation.claim() as claim:
+        scene.conversation.revoke(scene.parent_request_id)
+        claim.finish(testing.answer(claim, text))
+    return receipt
+
+
+def failed(scene, purpose="Doomed"):
+    receipt = scene.ask(purpose)
+    scene.conversation.claim().fail("It broke")
+    return receipt
