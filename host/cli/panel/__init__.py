@@ -1,0 +1,29 @@
+"""`peerturn panel`."""
+
+import sys
+
+import click
+
+from peerturn.cli.context import Options, needing_extra
+from peerturn.cli.screen import lang_option
+
+
+@click.command()
+@lang_option
+@click.pass_obj
+def panel(options: Options, lang: str) -> None:
+    """See who wants to ask, allow them, and follow the work.
+
+    It fills the terminal, and follows the store. ? lists its keys, and q quits.
+    """
+    with needing_extra("panel"):
+        from peerturn.cli.panel.app import Panel
+
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise click.ClickException("The panel needs a terminal. In a script, use peerturn status.")
+    if options.db is None and not options.path.exists():  # It may be opened before any agent is.
+        options.open("create").close()
+    with options.open("read") as runtime:
+        app = Panel(options, runtime, lang)
+        app.run()
+    raise click.exceptions.Exit(app.return_code or 0)

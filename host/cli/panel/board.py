@@ -1,0 +1,140 @@
+"""What the panel shows, read from the store. Nothing here writes."""
+
+import time
+from collections.abc import Callable, Iterable
+from functools import cache, partial
+from typing import NamedTuple
+
+from rich.text import Text
+
+from peerturn import render
+from peerturn.cli.looking import item_view
+from peerturn.handles.runtime import Runtime
+from peerturn.machines.progress import Action
+from peerturn.machines.records import Grant, Source
+from peerturn.machines.status import ConversationStatus, StatusItem
+from peerturn.render import rows
+from peerturn.render.conversation import conversation_panel
+from peerturn.render.grants import source_panel
+from peerturn.render.layout import View
+from peerturn.render.rows import Subject
+from peerturn.render.words import Words, requester_name
+
+MOST_SEARCHED = 500
+"""How far down a queue, or a list of sources, a filter looks."""
+_LATEST_TURNS = 20
+_MOST_PRESSING_FIRST = (
+    *(Action.APPROVE, Action.RELEASE, Action.RESUME, Action.RAISE_BUDGET, Action.FORCE_STOP),
+    *(Action.END_CYCLE, Action.FREE_THREAD, Action.CONNECT, Action.RECOVER, Action.START_WORKER),
+    Action.REVISE,
+)
+
+
+class Row(NamedTuple):
+    key: str
+    subject: Subject
+    words: Words
+    gone: bool = False
+    """It is no longer in its list, and is shown only because the cursor is on it."""
+
+    def draw(self, width: int) -> list[Text]:
+        return rows.row(self.subject, self.words, width, time.time())
+
+
+class Board:
+    """Each list takes a filter and a limit. Reads are kept until `forget`."""
+
+    def __init__(self, runtime: Runtime, words: Words, db: str | None) -> None:
+        self.runtime, self._words, self._db = runtime, words, db
+        self.total_conversations = 0
+        self.forget()
+
+    def forget(self) -> None:
+        self._status = cache(self.runtime.status)
+        self._titles = cache(lambda: {c.session_id: c.title for c in self.runtime.conversations()})
+
+    def waiting(self, filter: str, limit: int) -> list[Row]:
+        found = self.runtime.sources(waiting=True)[::-1]
+        return self._rows(found, filter, limit)
+
+    def conversations(self, filter: str, limit: int, keep: str | None) -> list[Row]:
+        """`keep` is listed even when busier ones have pushed it off the page."""
+        if filter:
+            named = [id for id, title in self._titles().items() if _matches(filter, id, title)]
+            return self._rows(map(self.conversation, named[:limit]), "", limit)
+        status = self._status(limit=1, conversations=limit)
+        self.total_conversations, found = status.total_conversations, [*status.conversations]
+        if keep and status.more_conversations and all(c.session_id != keep for c in found):
+            found += map(self.conversation, {keep} & {*self.runtime.complete("session", keep)})
+        return self._rows(found, "", len(found))
+
+    def conversation(self, session_id: str, limit: int = 1) -> ConversationStatus:
+        return self._status(session_id, limit=limit).conversations[0]
+
+    def queue(self, session_id: str, filter: str, limit: int) -> list[Row]:
+        found = self.conversation(session_id, MOST_SEARCHED if filter else limit).items
+        return self._rows(found, filter, limit)
+
+    def sources(self, session_id: str, filter: str, limit: int) -> list[Row]:
+        """A conversation's grants, and then the other sources that it could allow."""
+        most = MOST_SEARCHED if filter else limit
+        given = self.runtime.grants(session_id, limit=most)
+        decided = {grant.parent_request_id for grant in given if grant.current}
+        opened = self.runtime.conversation(session_id).sources()[::-1]
+        others = [source for source in opened if source.parent_request_id not in decided]
+        return self._rows([*given, *others], filter, limit)
+
+    def most_pressing(self, limit: int) -> StatusItem | None:
+        conversations = self._status(limit=5, conversations=limit).conversations
+        found = [item for each in conversations for item in each.items if not item.dismissed]
+        asking = (item for act in _MOST_PRESSING_FIRST for item in found if act in item.actions)
+        return next(asking, None)
+
+    def details(self, subject: Subject) -> View:
+        words, runtime = self._words, self.runtime
+        match subject:
+            case StatusItem():
+                return item_view(runtime, subject, lang=words.lang, db=self._db)
+            case ConversationStatus():
+                return conversation_panel(subject, words, self._db)
+            case Grant():
+                return source_panel(runtime.source(subject.parent_request_id), subject, words)
+        return source_panel(subject, None, words)
+
+    def transcript(self, session_id: str) -> View:
+        entries = self.runtime.conversation(session_id).transcript(limit=_LATEST_TURNS)
+        return render.transcript_panel(entries[::-1], lang=self._words.lang)
+
+    def _rows(self, found: Iterable[Subject], filter: str, limit: int) -> list[Row]:
+        wanted: Callable[..., bool] = partial(_matches, filter)
+        listed = [each for each in found if not filter or wanted(*self._searched(each))]
+        return [Row(key_of(each), each, self._words) for each in listed[:limit]]
+
+    def _searched(self, subject: Subject) -> Iterable[str | None]:
+        yield key_of(subject)
+        if isinstance(subject, StatusItem):
+            yield from (subject.message, self._words.name(subject.stage or "").plain)
+            yield self._words.name(subject.turn_state or "").plain
+        if isinstance(subject, Source | Grant):
+            yield subject.purpose
+        if not isinstance(subject, ConversationStatus) and subject.requester:
+            yield requester_name(subject.requester)
+
+
+def key_of(subject: Subject) -> str:
+    """What stays the same about a row while its state moves on."""
+    match subject:
+        case ConversationStatus():
+            return subject.session_id
+        case StatusItem(request_id=None):
+            return subject.turn_key or ""
+        case StatusItem():
+            return f"{subject.request_id}/{subject.revision}"
+        case Grant(current=False):
+            return f"{subject.parent_request_id}/{subject.id}"
+    return subject.parent_request_id
+
+
+def _matches(filter: str, *texts: str | None) -> bool:
+    whole = " ".join(text or "" for text in texts).casefold()
+    return all(word in whole for word in filter.casefold().split())

@@ -1,0 +1,121 @@
+"""What opens over the panel. Each holds what it was opened with, whatever the store does next."""
+
+from collections.abc import Callable, Sequence
+from typing import ClassVar, Generic, TypeVar
+
+from attrs import evolve
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Vertical
+from textual.screen import ModalScreen
+
+from peerturn.cli.consent import Offer
+from peerturn.cli.panel.keys import SCROLLING, bindings, key_hints
+from peerturn.cli.panel.widgets import Page, Strap
+from peerturn.machines.errors import PeerturnError
+from peerturn.render.layout import Lines, View, clip, dim, dotted, excerpt, fields, inline, wrap
+from peerturn.render.words import Words
+
+Answer = TypeVar("Answer")
+
+_BUDGETS = 10, 30, 100, 300, None
+
+
+class Dialog(ModalScreen[Answer | None], Generic[Answer], inherit_bindings=False):
+    """A view that scrolls, over a foot that no text in the view can push out of sight."""
+
+    BINDINGS: ClassVar[list[BindingType]] = bindings({"escape,n,q": "close", **SCROLLING})
+
+    def __init__(self, title: str, view: View, words: Words) -> None:
+        super().__init__()
+        self._title, self.words = title, words
+        self.page, self.foot = Page(view), Strap(id="foot")
+
+    def compose(self) -> ComposeResult:
+        box = Vertical(self.page, self.foot, id="dialog")
+        box.border_title = inline(self._title)
+        self.foot.show(self.draw_foot)
+        yield box
+
+    def draw_foot(self, width: int) -> Lines:
+        return key_hints([("esc", self.words("Close"), "close")], width)
+
+    def action_close(self) -> None:
+        self.answer(None)
+
+    def answer(self, answer: Answer | None) -> None:
+        if self.is_active:  # A second click can arrive before the first has closed it.
+            self.dismiss(answer)
+
+    def action_move(self, steps: int) -> None:
+        self.page.move(steps)
+
+    def action_turn(self, pages: int) -> None:
+        self.page.turn(pages)
+
+
+class Confirm(Dialog[bool]):
+    BINDINGS: ClassVar[list[BindingType]] = bindings({"y": "yes"})
+
+    def __init__(self, title: str, view: View, question: str, words: Words) -> None:
+        super().__init__(title, view, words)
+        self._question = question
+
+    def draw_foot(self, width: int) -> Lines:
+        yield from wrap(inline(self._question, "bold"), width)
+        keys = ("y", self._title, "yes"), ("n", self.words("Cancel"), "close")
+        yield from key_hints(keys, width)
+
+    def action_yes(self) -> None:
+        self.answer(True)
+
+
+class Consent(Dialog[Offer]):
+    """Shows an offer, and lets the owner choose its conversation and its budget."""
+
+    BINDINGS: ClassVar[list[BindingType]] = bindings(
+        {"y": "yes", "b": "budget", "right,l,tab": "other(1)", "left,h,shift+tab": "other(-1)"}
+    )
+
+    def __init__(
+        self, session_ids: Sequence[str], offer_to: Callable[[str], Offer], words: Words
+    ) -> None:
+        self._session_ids, self._offer_to, self._chosen = session_ids, offer_to, 0
+        self._offer = offer_to(session_ids[0])
+        super().__init__(words("Allow this source"), self._offer.view(words.lang), words)
+
+    def draw_foot(self, width: int) -> Lines:
+        words, offer, choices = self.words, self._offer, len(self._session_ids)
+        [name] = clip(excerpt(offer.title or offer.session_id, "bold"), width // 2)
+        place = words("{n} of {total:,}", n=self._chosen + 1, total=choices)
+        facts = [
+            (words("Conversation"), dotted(name, dim(place) if choices > 1 else None)),
+            (words("Budget"), Text(words.budget(offer.turns_per_hour), "bold")),
+        ]
+        yield from fields(facts, width)
+        keys = [("y", words("Allow this source"), "yes"), ("n", words("Cancel"), "close")]
+        keys += [("←→", words("Conversation"), "other(1)")] * (choices > 1)
+        yield from key_hints([*keys, ("b", words("Budget"), "budget")], width)
+
+    def action_yes(self) -> None:
+        self.answer(self._offer)
+
+    def action_budget(self) -> None:
+        now = self._offer.turns_per_hour
+        higher = (each for each in _BUDGETS if now is not None and (each is None or each > now))
+        self._show(evolve(self._offer, turns_per_hour=next(higher, _BUDGETS[0])))
+
+    def action_other(self, step: int) -> None:
+        self._chosen = (self._chosen + step) % len(self._session_ids)
+        try:
+            offer = self._offer_to(self._session_ids[self._chosen])
+        except PeerturnError:  # It has gone since the list was made, and the next key passes it.
+            self.app.bell()
+            return
+        self._show(evolve(offer, turns_per_hour=self._offer.turns_per_hour))
+
+    def _show(self, offer: Offer) -> None:
+        self._offer = offer
+        self.page.show(offer.view(self.words.lang))
+        self.foot.show(self.draw_foot)

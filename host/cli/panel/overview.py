@@ -1,0 +1,260 @@
+"""The panel's screen: four lists, the details of the row under the cursor, and the keys."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Container, Vertical
+from textual.screen import Screen
+
+from peerturn.cli.context import Options
+from peerturn.cli.panel.board import Board, key_of
+from peerturn.cli.panel.deeds import Deed, Deeds
+from peerturn.cli.panel.dialogs import Dialog
+from peerturn.cli.panel.keys import SCROLLING, Hint, bindings, help_view, key_hints
+from peerturn.cli.panel.widgets import Box, Page, Pane, Strap
+from peerturn.machines.errors import PeerturnError
+from peerturn.machines.status import ConversationStatus
+from peerturn.render.layout import Lines, View, dim, dotted, excerpt, warning
+from peerturn.render.rows import ROW_HEIGHT
+from peerturn.render.words import Words
+
+_POLL_SECONDS = 0.2
+# Ages move on, and a worker can die, with nothing committed.
+_STALE_SECONDS = 5
+
+
+class Overview(Screen[None], inherit_bindings=False):
+    BINDINGS: ClassVar[list[BindingType]] = bindings(
+        {
+            **SCROLLING,
+            **{str(number + 1): f"go({number})" for number in range(4)},
+            **{key: f"deed('{key}')" for key in "ardspuit"},
+            "tab,right,l": "next(1)",
+            "shift+tab,left,h": "next(-1)",
+            "enter": "expand",
+            "escape": "back",
+            "slash": "filter",
+            "question_mark": "help",
+            "q": "app.quit",
+        }
+    )
+
+    def __init__(self, board: Board, options: Options, words: Words) -> None:
+        super().__init__()
+        self._board, self._words = board, words
+        self._deeds = Deeds(self, board, options, words, self._report)
+        self.waiting = Pane(words("No source is waiting."), id="waiting")
+        self.conversations = Pane(words("None yet. Start one: peerturn codex"), id="conversations")
+        self.sources = Pane(words("No source is open."), id="sources")
+        self.queue = Pane(words("No requests yet."), id="queue")
+        self._titles = {
+            self.waiting: words("Waiting for you"),
+            self.conversations: words("Conversations"),
+            self.sources: words("Sources and grants"),
+            self.queue: words("Queue"),
+        }
+        self._panes = list(self._titles)
+        self._details = Page(id="details")
+        self._top, self._news, self._keys = Strap(id="top"), Strap(id="news"), Strap(id="keys")
+        lists = Vertical(self.waiting, self.conversations, self.sources, id="lists")
+        self._body = Container(lists, Container(self.queue, self._details, id="work"), id="body")
+        self.pane = self.conversations
+        self._expanded = False
+        self._session_id: str | None = None
+        self._detailed: object = None
+        self._seen: object = None
+        self._read_at = 0.0
+
+    def compose(self) -> ComposeResult:
+        yield from (self._top, self._body, self._news, self._keys)
+
+    def on_mount(self) -> None:
+        with self._reporting():
+            self._read()
+            self._go_where_needed()
+        self._show()
+        self.set_interval(_POLL_SECONDS, self._poll)
+
+    def _go_where_needed(self) -> None:
+        if item := self._board.most_pressing(self.conversations.limit):
+            self.conversations.choose(item.session_id)
+            self._read_conversation()
+            self.queue.choose(key_of(item))
+            self.pane = self.queue
+        if self.waiting.rows:
+            self.pane = self.waiting
+
+    # Following the store
+
+    def _poll(self) -> None:
+        with self._reporting():
+            stale = time.monotonic() - self._read_at >= _STALE_SECONDS
+            if stale or self._board.runtime.version() != self._seen:
+                self._read()
+                self._show()
+
+    def _read(self, *, hold: bool = True) -> None:
+        board, waiting, conversations = self._board, self.waiting, self.conversations
+        self._seen, self._read_at = board.runtime.version(), time.monotonic()
+        board.forget()
+        waiting.fill(
+            board.waiting(waiting.filter, waiting.limit), hold=hold and self.pane is waiting
+        )
+        self._read_conversations(hold=hold or self.pane is not conversations)
+        self._read_conversation(hold=hold)
+
+    def _read_conversations(self, *, hold: bool) -> None:
+        pane = self.conversations
+        pane.fill(self._board.conversations(pane.filter, pane.limit, self._session_id), hold=hold)
+
+    def _read_conversation(self, *, hold: bool = True) -> None:
+        row = self.conversations.row
+        before, self._session_id = self._session_id, row.key if row and not row.gone else None
+        for pane, read in (self.sources, self._board.sources), (self.queue, self._board.queue):
+            if self._session_id != before:
+                pane.reset()
+            rows = read(self._session_id, pane.filter, pane.limit) if self._session_id else []
+            pane.fill(rows, hold=hold and self.pane is pane)
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except PeerturnError as error:
+            self._news.show(warning(str(error)).lines)
+
+    def _report(self, outcome: View) -> None:
+        """What the owner has just done. A row that it removed need not wait under the cursor."""
+        self._news.show(outcome.lines)
+        with self._reporting():
+            self._read(hold=self._expanded)
+        self._show()
+
+    # Drawing
+
+    def _show(self) -> None:
+        row, conversation = self.pane.row, self._conversation
+        for number, (pane, title) in enumerate(self._titles.items(), 1):
+            pane.set_class(pane is self.pane, "-active")
+            of = conversation if pane in (self.sources, self.queue) else None
+            name = excerpt(of.title or of.session_id) if of else None
+            wanted = excerpt(f"/{pane.filter}", "yellow") if pane.filter else None
+            pane.label(dotted(Text(f"{number} {title}"), wanted, name))
+        self._body.set_class(self._expanded, "-expanded")
+        self._details.set_class(self._expanded, "-active")
+        self._details.label(Text(self._words("Details")))
+        try:
+            view = self._board.details(row.subject) if row else None
+        except PeerturnError as error:
+            view = warning(str(error))
+        self._details.show(view, from_top=self._detailed != (detailed := row and row.key))
+        self._detailed = detailed
+        self._top.show(self._draw_top)
+        self._keys.show(partial(key_hints, self._hints()))
+
+    def _draw_top(self, width: int) -> Lines:
+        words, total = self._words, self._board.total_conversations
+        title = Text.assemble(("peerturn", "bold blue"), "  ", words("Collaboration requests"))
+        count = dim(words("{n:,} conversation" if total == 1 else "{n:,} conversations", n=total))
+        yield Text.assemble(title, " " * max(width - title.cell_len - count.cell_len, 1), count)
+
+    def _hints(self) -> list[Hint]:
+        words = self._words
+        hints = [(key, deed.label, f"deed('{key}')") for key, deed in self._at_hand().items()]
+        if self._expanded or self.pane.filter:
+            hints.append(("esc", words("Back"), "back"))
+        elif self.pane.row:
+            hints.append(("enter", words("Expand"), "expand"))
+        return [*hints, ("?", words("Help"), "help"), ("q", words("Quit"), "quit")]
+
+    @property
+    def _conversation(self) -> ConversationStatus | None:
+        row = self.conversations.row
+        subject = row.subject if row and not row.gone else None
+        return subject if isinstance(subject, ConversationStatus) else None
+
+    def _at_hand(self) -> dict[str, Deed]:
+        row = self.pane.row
+        subject = row.subject if row and not row.gone else None
+        return self._deeds.at_hand(subject, self._conversation, waiting=self.pane is self.waiting)
+
+    # Keys and clicks
+
+    def _moved(self) -> None:
+        self._news.show(lambda _: ())
+        if self.pane is self.conversations:
+            with self._reporting():
+                self._read_conversation()
+        self._show()
+
+    def action_move(self, steps: int) -> None:
+        if self._expanded:
+            self._details.move(steps)
+        else:
+            self.pane.move(steps)
+            self._moved()
+
+    def action_turn(self, pages: int) -> None:
+        box, height = (self._details, 1) if self._expanded else (self.pane, ROW_HEIGHT)
+        self.action_move(pages * max((box.size.height - 1) // height, 1))
+
+    def action_go(self, number: int) -> None:
+        self.pane, self._expanded = self._panes[number], False
+        self._moved()
+
+    def action_next(self, step: int) -> None:
+        self.action_go((self._panes.index(self.pane) + step) % len(self._panes))
+
+    def action_expand(self) -> None:
+        self._expanded = not self._expanded and self.pane.row is not None
+        self._show()
+
+    def action_back(self) -> None:
+        if self._expanded:
+            self.action_expand()
+        else:
+            self._filter("")
+
+    async def action_filter(self) -> None:
+        from peerturn.cli.panel.prompt import Prompt  # Late, since Textual's Input is large.
+
+        self._expanded = False
+        title = self._words("Filter: {list}", list=self._titles[self.pane])
+        prompt = Prompt(title, self.pane.filter, self._filter)
+        await self.app.push_screen(prompt, lambda text: self._filter(text or ""))
+
+    def _filter(self, text: str) -> None:
+        self.pane.filter = text.strip()
+        with self._reporting():
+            self._read(hold=False)
+        self._show()
+
+    async def action_deed(self, key: str) -> None:
+        if deed := self._at_hand().get(key):
+            with self._reporting():
+                await deed.begin()
+
+    async def action_help(self) -> None:
+        await self.app.push_screen(Dialog(self._words("Help"), help_view(self._words), self._words))
+
+    def action_quit(self) -> None:
+        self.app.exit()
+
+    def on_box_clicked(self, event: Box.Clicked) -> None:
+        if isinstance(event.box, Pane):
+            self.pane, line = event.box, event.line
+            if line is not None and line // ROW_HEIGHT < len(self.pane.rows):
+                self.pane.move(line // ROW_HEIGHT - self.pane.index)
+            self._moved()
+        if event.twice:
+            self.action_expand()
+
+    def on_pane_near_end(self) -> None:
+        self._seen = None
+        self._poll()

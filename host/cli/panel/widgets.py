@@ -1,0 +1,215 @@
+"""The panel's three kinds of box. They draw `render`'s lines as they are, and parse no markup."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+
+from rich.style import Style
+from rich.text import Text
+from textual import events
+from textual.geometry import Region, Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+from textual.widget import Widget
+
+from peerturn.cli.panel.board import Row
+from peerturn.render.layout import View, clip, dim, wrap
+from peerturn.render.rows import ROW_HEIGHT
+
+_ROWS_AT_ONCE = 25
+_LINES_AT_ONCE = 100
+_CURSOR, _RESTING_CURSOR = Style(bgcolor="#2e3c64"), Style(bgcolor="#24283b")
+
+
+def _strip(widget: Widget, line: Text, background: Style | None = None) -> Strip:
+    style = widget.rich_style + background
+    drawn = Strip(Text.assemble(line).render(widget.app.console)).apply_style(style)
+    return drawn.adjust_cell_length(widget.size.width, style)
+
+
+class Box(ScrollView, can_focus=False, inherit_bindings=False):
+    """The screen decides which box the keys go to, so that no key overtakes another."""
+
+    ALLOW_SELECT = False
+    _label: Text | None = None
+
+    class Clicked(Message):
+        def __init__(self, box: "Box", line: int | None, *, twice: bool) -> None:
+            super().__init__()
+            self.box, self.line, self.twice = box, line, twice
+
+    def on_click(self, event: events.Click) -> None:
+        inside = event.get_content_offset(self)
+        line = inside.y + self.scroll_offset.y if inside else None
+        self.post_message(self.Clicked(self, line, twice=event.chain == 2))
+
+    def label(self, title: Text) -> None:
+        if title != self._label:
+            self._label = self.border_title = title
+
+    @property
+    def columns(self) -> int:
+        return self.scrollable_content_region.width
+
+    def move(self, steps: int) -> None:
+        self.scroll_to(y=self.scroll_y + steps, animate=False, immediate=True)
+
+    def turn(self, pages: int) -> None:
+        self.move(pages * max(self.size.height - 1, 1))
+
+
+class Page(Box):
+    """A view that scrolls. Lines are made as they come near, so that its length costs nothing."""
+
+    def __init__(self, view: View | None = None, *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._view = view
+        self._lines: list[Text] = []
+        self._rest: Iterator[Text] = iter(())
+
+    def show(self, view: View | None, *, from_top: bool = False) -> None:
+        self._view = view
+        if from_top:
+            self.scroll_to(y=0, animate=False, immediate=True)
+        self._lines = []
+        self._rest = view.lines(self.columns) if view and self.columns > 0 else iter(())
+        self._draw_ahead()
+
+    def on_resize(self) -> None:
+        self.show(self._view)
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        self._draw_ahead()
+
+    def _draw_ahead(self) -> None:
+        wanted = self.scroll_offset.y + self.size.height + _LINES_AT_ONCE
+        self._lines += islice(self._rest, max(wanted - len(self._lines), 0))
+        self.virtual_size = Size(0, len(self._lines))
+        self.refresh()
+
+    def render_line(self, y: int) -> Strip:
+        number = y + self.scroll_offset.y
+        return _strip(self, self._lines[number] if number < len(self._lines) else Text())
+
+
+class Pane(Box):
+    """Rows under a cursor. Only its user moves the cursor to another row."""
+
+    class NearEnd(Message):
+        pass
+
+    def __init__(self, empty: str, *, id: str) -> None:
+        super().__init__(id=id)
+        self.empty = empty
+        self.rows: list[Row] = []
+        self.index = 0
+        self.filter = ""
+        self.limit = _ROWS_AT_ONCE
+        self._drawn: dict[int, list[Text]] = {}
+
+    @property
+    def row(self) -> Row | None:
+        return self.rows[self.index] if self.rows else None
+
+    def reset(self) -> None:
+        """Forgets its rows, for when it is to list something else."""
+        self.rows, self.index, self.limit = [], 0, _ROWS_AT_ONCE
+
+    def fill(self, rows: Sequence[Row], *, hold: bool = True) -> None:
+        """With `hold`, a row that has gone from under the cursor stays there, out of use."""
+        chosen, before = self.row, self.index
+        self.rows = list(rows)
+        if chosen is None or not self.choose(chosen.key, reveal=False):
+            if chosen and hold:
+                self.rows.insert(before, chosen._replace(gone=True))
+            self.index = max(min(before, len(self.rows) - 1), 0)
+        self._redraw()
+        if self.index != before or chosen is None:
+            self.reveal()
+
+    def choose(self, key: str, *, reveal: bool = True) -> bool:
+        found = next((n for n, row in enumerate(self.rows) if row.key == key), None)
+        if found is not None:
+            self.index = found
+            if reveal:
+                self.move(0)
+        return found is not None
+
+    def move(self, steps: int) -> None:
+        left = self.index
+        self.index = max(min(left + steps, len(self.rows) - 1), 0)
+        if self.index != left and self.rows[left].gone:
+            del self.rows[left]
+            self.index -= self.index > left
+            self._redraw()
+        self.reveal()
+
+    def reveal(self) -> None:
+        if self.size.height:
+            row = Region(0, self.index * ROW_HEIGHT, 1, ROW_HEIGHT)
+            self.scroll_to_region(row, animate=False, immediate=True, x_axis=False)
+        self.refresh()
+
+    def on_resize(self) -> None:
+        self._redraw()
+        self.reveal()
+        self._ask_for_more()
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        self._ask_for_more()
+
+    def _ask_for_more(self) -> None:
+        last_shown = (self.scroll_offset.y + self.size.height) // ROW_HEIGHT
+        if self.limit <= min(len(self.rows), last_shown + 2):
+            self.limit += _ROWS_AT_ONCE
+            self.post_message(self.NearEnd())
+
+    def _redraw(self) -> None:
+        self._drawn.clear()
+        self.virtual_size = Size(0, len(self.rows) * ROW_HEIGHT or len(self._placeholder()))
+        self.refresh()
+
+    def _placeholder(self) -> list[Text]:
+        return wrap(dim(f" {self.empty}"), self.columns or len(self.empty) * 2)
+
+    def render_line(self, y: int) -> Strip:
+        if not self.rows:
+            return _strip(self, next(islice(self._placeholder(), y, None), Text()))
+        number, line = divmod(y + self.scroll_offset.y, ROW_HEIGHT)
+        if number >= len(self.rows):
+            return _strip(self, Text())
+        row = self.rows[number]
+        if number not in self._drawn:
+            self._drawn[number] = row.draw(self.columns - 2)
+        drawn = self._drawn[number][line]
+        if row.gone:
+            drawn = Text(drawn.plain, "dim strike")
+        if number != self.index:
+            return _strip(self, Text.assemble(" ", drawn))
+        if self.has_class("-active"):
+            return _strip(self, Text.assemble(("▌", "blue"), drawn), _CURSOR)
+        return _strip(self, Text.assemble(" ", drawn), _RESTING_CURSOR)
+
+
+class Strap(Widget):
+    """A few lines that do not scroll."""
+
+    ALLOW_SELECT = False
+    auto_links = False
+
+    def __init__(self, *, id: str) -> None:
+        super().__init__(id=id)
+        self._draw: Callable[[int], Iterable[Text]] = lambda _: ()
+
+    def show(self, draw: Callable[[int], Iterable[Text]]) -> None:
+        self._draw = draw
+        self.refresh(layout=self.styles.is_auto_height)
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(list(self._draw(width)))
+
+    def render_line(self, y: int) -> Strip:
+        line = next(islice(self._draw(self.size.width), y, None), Text())
+        return _strip(self, clip(line, self.size.width)[0])

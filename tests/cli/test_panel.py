@@ -1,0 +1,276 @@
+"""Every action of the panel, by keys, on a real store."""
+
+import re
+import sqlite3
+from contextlib import closing
+
+import pytest
+from attrs import evolve
+from rich.cells import cell_len
+from textual import events
+
+from peerturn import testing
+from support.panel import in_a_loop, opened
+from support.steps import unchanged
+from support.terminal import answer_next, failed, run, wanting, withheld
+
+HOSTILE = "[b]x[/] [@click=app.quit]y \x1b[2J\u202e\nFORGED"
+SPELLED = r"[b]x[/] [@click=app.quit]y \x1b[2J\u202e"
+
+
+def grant_of(runtime, session_id, source="fix-1"):
+    return next((g for g in runtime.grants(session_id) if g.parent_request_id == source), None)
+
+
+@in_a_loop
+async def test_it_starts_on_a_waiting_source_and_only_y_allows_it(scene, runtime, path):
+    scene.ask()
+    wanting(runtime)
+    async with opened(path) as panel:
+        await panel.is_on("Fix the rounding", "new", "goal/agent")
+        for refusal in "n", "escape":
+            await panel.press("a")
+            await panel.sees("Fix the rounding", "session-1", "at most 30 Turns", inside="#dialog")
+            await panel.press("enter", "a", refusal)
+            await panel.is_on("Fix the rounding")
+        assert grant_of(runtime, "session-1") is None
+        await panel.press("a", "y")
+        await panel.sees("fix-1 may now ask session-1", "No source is waiting", "0/30 an hour")
+    assert grant_of(runtime, "session-1").turns_per_hour == 30
+
+
+@in_a_loop
+async def test_the_confirmation_chooses_the_conversation_and_the_budget(runtime, path):
+    testing.scene(runtime, "billing"), testing.scene(runtime, "docs", title="Docs site")
+    wanting(runtime)
+    async with opened(path) as panel:
+        await panel.press("a")
+        await panel.sees("billing · 1 of 2", inside="#foot")
+        await panel.press("right", "b")
+        await panel.sees("Docs site · 2 of 2", "at most 100 Turns", inside="#foot")
+        await panel.press("y")
+        await panel.sees("may now ask docs")
+    assert (grant_of(runtime, "billing"), grant_of(runtime, "docs").turns_per_hour) == (None, 100)
+
+
+@in_a_loop
+async def test_a_conversation_that_changes_under_the_question_is_not_allowed(scene, runtime, path):
+    wanting(runtime)
+    async with opened(path) as panel:
+        await panel.press("a")
+        await panel.sees("Fix the rounding", inside="#dialog")
+        scene.conversation.observe(evolve(scene.conversation.identity, project="elsewhere"))
+        await panel.press("y")
+        await panel.sees("changed while you were being asked")
+    assert grant_of(runtime, "session-1") is None
+
+
+@in_a_loop
+async def test_r_revokes_while_disconnected(scene, path):
+    scene.conversation.disconnect()
+    async with opened(path) as panel:
+        await panel.press("3", "r")
+        await panel.sees("Ship the invoice fix", "Revoke this grant?", inside="#dialog")
+        assert scene.conversation.grants()[0].state == "allowed"
+        await panel.press("y")
+        await panel.is_on("revoked")
+        await panel.press("a")
+        await panel.sees("The conversation cannot receive")
+    assert scene.conversation.grants()[0].state == "revoked"
+
+
+@in_a_loop
+async def test_s_stops_a_turn_and_then_forces_it(scene, path):
+    receipt = scene.ask()
+    scene.conversation.claim()
+    async with opened(path) as panel:
+        await panel.press("4", "s", "y")
+        await panel.is_on("interrupting")
+        await panel.press("s")
+        await panel.sees("Force Turn")
+        await panel.press("y")
+        await panel.is_on("stopped by the owner")
+    assert scene.runtime.turn(receipt.turn_key).cause == "stopped"
+
+
+@in_a_loop
+async def test_d_dismisses_a_waiting_source_and_a_failed_request(scene, runtime, path):
+    receipt = failed(scene)
+    wanting(runtime)
+    async with opened(path) as panel:
+        await panel.press("d")
+        await panel.sees("No source is waiting")
+        await panel.press("4", "d")
+        await panel.sees("is dismissed")
+    assert not runtime.source("fix-1").waiting
+    assert runtime.request(receipt.request_id).dismissed
+
+
+@in_a_loop
+async def test_it_starts_on_a_withheld_answer_and_p_shows_it_before_releasing(runtime, path):
+    testing.scene(runtime, "a-busy-one").ask()
+    scene = testing.scene(runtime, "quiet")
+    withheld(scene)
+    async with opened(path) as panel:
+        await panel.is_on("withheld")
+        await panel.press("a", "y")
+        await panel.sees("may now ask quiet")
+        await panel.press("p")
+        await panel.sees("The secret plan", inside="#dialog")
+        assert scene.requester.read() == []
+        await panel.press("y")
+        await panel.is_on("Conclusion awaiting")
+    assert [result.text for result in scene.requester.read()] == ["The secret plan"]
+
+
+@in_a_loop
+async def test_u_resumes_a_paused_queue(scene, path):
+    scene.ask(), scene.ask("Held up")
+    scene.conversation.claim().outage("Please log in", retry_after=600)
+    async with opened(path) as panel:
+        await panel.is_on("Held up")
+        await panel.sees("Please log in", "paused until")
+        await panel.press("u")
+        await panel.sees("no longer paused")
+    assert scene.conversation.claim().turn.message == "Held up"
+
+
+@in_a_loop
+async def test_i_says_all_that_is_typed_or_pasted_and_none_of_it_is_a_command(scene, path):
+    async with opened(path) as panel:
+        await panel.press("i", *"quit ")
+        await panel.sees("quit", inside="#prompt")
+        panel.app.post_message(events.Paste("one\ntwo"))
+        await panel.sees("one↵two")
+        await panel.press("enter")
+        await panel.sees("is queued")
+        await panel.press("i", *"   ", "enter")
+        await panel.sees("blank")
+        await panel.sees("Say to", inside="#prompt")
+    assert [turn.message for turn in scene.conversation.turns()] == ["quit one\ntwo"]
+
+
+@in_a_loop
+async def test_enter_expands_a_request_whole_and_looking_changes_nothing(scene, path):
+    first = scene.ask("First purpose")
+    answer_next(scene, "Old answer")
+    scene.revise(first)
+    answer_next(scene, "- **New** answer", decision="defer")
+    with unchanged(path):
+        async with opened(path, size=(80, 24)) as panel:
+            await panel.press("4", "enter")
+            await panel.sees("• New answer", "defer", "Conclusion awaiting requester")
+            for part in (
+                "Old answer",
+                "Acceptance",
+                "Return requirement",
+                "First purpose",
+                "Timeline",
+            ):
+                for _ in range(20):
+                    if part not in panel.text:
+                        await panel.press(*"jjjjj")
+                        await panel.pilot.pause()
+                assert part in panel.text
+            await panel.press("escape", "t")
+            await panel.sees("Collaborator", "Old answer", inside="#dialog")
+            await panel.press("q", "?")
+            await panel.sees("Revoke a grant")
+            await panel.press("q", "q")
+            await panel.until(lambda: panel.app.return_code == 0)
+
+
+@in_a_loop
+async def test_a_refresh_never_changes_what_a_key_is_about_to_act_on(scene, runtime, path):
+    requester = wanting(runtime, "first", "The one that was read")
+    async with opened(path) as panel:
+        await panel.is_on("The one that was read")
+        wanting(runtime, "second", "An intruder")
+        await panel.sees("An intruder")
+        assert "The one that was read" in panel.cursor
+        requester.close_source("first")
+        await panel.until(lambda: "Allow this source" not in panel.text)
+        await panel.press("a", "y", "d")
+        assert "The one that was read" in panel.cursor
+        await panel.press("k", "j")
+        await panel.is_on("An intruder")
+        assert "The one that was read" not in panel.box("#waiting")
+    assert runtime.source("second").waiting
+
+
+@in_a_loop
+async def test_the_cursor_follows_its_turn_as_the_queue_moves(scene, path):
+    first, second = scene.ask("First"), scene.say("Second")
+    async with opened(path) as panel:
+        await panel.press("4", "j")
+        await panel.is_on("2 Second")
+        answer_next(scene)
+        await panel.is_on("1 Second")
+        await panel.press("s", "y")
+        await panel.sees("is stopped")
+    states = [scene.runtime.turn(key).state for key in (first.turn_key, second.key)]
+    assert states == ["published", "cancelled"]
+
+
+@in_a_loop
+async def test_scrolling_and_the_filter_reach_conversations_beyond_the_first_page(runtime, path):
+    with runtime.transaction():
+        for number in range(60):
+            testing.scene(runtime, f"s{number:02}", title=f"Team {number:02}")
+    async with opened(path) as panel:
+        await panel.press("/", *"team 57", "enter")
+        await panel.is_on("Team 57")
+        assert re.findall(r"Team \d+", panel.box("#conversations")) == ["Team 57"]
+        await panel.press("escape")
+        await panel.until(lambda: panel.box("#conversations").count("Team") > 1)
+        assert "Team 57" in panel.cursor
+        for _ in range(5):
+            await panel.press("end")
+            await panel.pilot.pause()
+        await panel.is_on("Team 59")
+
+
+@in_a_loop
+async def test_the_mouse_selects_expands_and_presses_a_key(scene, path):
+    scene.ask("First"), scene.ask("Second")
+    async with opened(path) as panel:
+        await panel.click("Second")
+        await panel.is_on("Second")
+        await panel.click("Second", times=2)
+        await panel.until(lambda: "Conversations" not in panel.text)
+        await panel.click("s Stop")
+        await panel.click("y Stop")
+        await panel.sees("is stopped")
+    assert [turn.state for turn in scene.conversation.turns()] == ["failed", "queued"]
+
+
+@in_a_loop
+async def test_keys_are_answered_while_another_process_holds_the_lock(scene, path):
+    failed(scene)
+    async with opened(path) as panel:
+        with closing(sqlite3.connect(path, isolation_level=None)) as other:
+            other.execute("BEGIN IMMEDIATE")
+            await panel.press("d", "2")
+            await panel.is_on("session-1")
+        await panel.sees("is dismissed")
+
+
+@pytest.mark.parametrize(("lang", "allow"), [("en", "Allow this source"), ("zh", "允许此来源")])
+@in_a_loop
+async def test_hostile_text_stays_text_and_cannot_hide_the_question(runtime, path, lang, allow):
+    scene = testing.scene(runtime, title=HOSTILE, purpose=HOSTILE)
+    scene.ask(HOSTILE)
+    wanting(runtime, purpose=HOSTILE + "\nConversation  another" * 80)
+    async with opened(path, size=(60, 24), lang=lang) as panel:
+        for keys in "a", "n2", "i", ["escape", "3", "r"], "n4", ["enter"], "s", "nt":
+            await panel.press(*keys)
+            await panel.pilot.pause()
+            await panel.sees(SPELLED[:22])
+            assert all(line.isprintable() and cell_len(line) == 60 for line in panel.lines)
+            assert not re.search("^.? *FORGED", panel.text, re.MULTILINE)
+            if keys == "a":
+                await panel.sees(SPELLED[:22], "30", f"y {allow}", inside="#foot")
+
+
+def test_without_a_terminal_it_points_to_status(scene):
+    assert "peerturn status" in run("panel", status=1).stderr

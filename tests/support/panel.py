@@ -1,0 +1,83 @@
+"""Driving the panel by keys and clicks, and reading its screen."""
+
+import asyncio
+import time
+from contextlib import asynccontextmanager
+from functools import wraps
+
+from textual import events
+
+from peerturn.cli.context import Options
+from peerturn.cli.panel.app import Panel
+from support.terminal import squeezed
+
+
+def in_a_loop(test):
+    @wraps(test)
+    def run(*args, **options):
+        asyncio.run(test(*args, **options))
+
+    return run
+
+
+class Seat:
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+
+    @property
+    def lines(self):
+        return [strip.text for strip in self.app.screen._compositor.render_strips()]
+
+    @property
+    def text(self):
+        return "\n".join(self.lines)
+
+    @property
+    def cursor(self):
+        """The two lines of the row that the keys act on."""
+        return " ".join(line.split("▌")[1].split("│")[0] for line in self.lines if "▌" in line)
+
+    def box(self, selector):
+        region = self.app.screen.query_one(selector).region
+        strips = self.app.screen._compositor.render_strips()[region.y : region.bottom]
+        return "\n".join(strip.crop(region.x, region.right).text for strip in strips)
+
+    async def press(self, *keys):
+        """All at once, as a fast typist's arrive. A name of several letters is a special key."""
+        for key in keys:
+            name = {"/": "slash", "?": "question_mark", " ": "space"}.get(key, key)
+            self.app.post_message(events.Key(name, key if len(key) == 1 else None))
+        await self.pilot.pause(0)
+
+    async def until(self, holds):
+        deadline = time.monotonic() + 30
+        while not holds():
+            assert time.monotonic() < deadline, self.text
+            await asyncio.sleep(0.01)
+
+    async def sees(self, *texts, inside=None):
+        def shown():
+            if inside and not self.app.screen.query(inside):
+                return False
+            screen = squeezed(self.box(inside) if inside else self.text)
+            return all(squeezed(text) in screen for text in texts)
+
+        await self.until(shown)
+
+    async def is_on(self, *texts):
+        await self.until(lambda: all(text in self.cursor for text in texts))
+
+    async def click(self, text, times=1):
+        await self.sees(text)
+        y, line = next((y, line) for y, line in enumerate(self.lines) if text in line)
+        await self.pilot.click(offset=(line.index(text), y), times=times)
+
+
+@asynccontextmanager
+async def opened(path, *, size=(120, 36), lang="en"):
+    options = Options(str(path))
+    with options.open("read") as runtime:
+        async with Panel(options, runtime, lang).run_test(size=size) as pilot:
+            seat = Seat(pilot)
+            await seat.sees("peerturn")
+            yield seat
