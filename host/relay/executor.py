@@ -7,7 +7,6 @@ from functools import partial
 from peerturn.handles.claim import Claim
 from peerturn.handles.runtime import Runtime
 from peerturn.machines.errors import PeerturnError
-from peerturn.machines.lifecycle.tables import TURN
 from peerturn.machines.values.parties import Identity
 from peerturn.relay.asked import Asked
 from peerturn.relay.line import Line, Place
@@ -47,21 +46,17 @@ class RelayExecutor(AsyncExecutor):
     async def run(self, claim: Claim) -> str:
         self._line.report(None)
         place = self._claimed[claim] = self._place(claim)
+        place.admitted.set()
         try:
-            place.admitted.set()
             await asyncio.wait([place.task])
-            if place.task.cancelled() or (place.stopped and claim.request_id):
-                raise Interrupted
-            return place.task.result()
-        except Interrupted:
-            if claim in self._claimed:  # The worker did not ask for it, so the person did.
-                await self._record_stop(claim)
-            raise
         finally:
-            self._claimed.pop(claim, None)
+            del self._claimed[claim]
+        if place.task.cancelled() or (place.stopped and claim.request_id):
+            raise Interrupted
+        return place.task.result()
 
     async def interrupt(self, claim: Claim) -> None:
-        if place := self._claimed.pop(claim, None):
+        if place := self._claimed.get(claim):
             await self._line.interrupt(place)
 
     def _place(self, claim: Claim) -> Place:
@@ -103,12 +98,6 @@ class RelayExecutor(AsyncExecutor):
                     await asyncio.sleep(_LOOK_SECONDS)
         await self._native.conclude(asked.conclusion(output))
 
-    async def _record_stop(self, claim: Claim) -> None:
-        runtime = await self._store.opened()
-        with suppress(PeerturnError):  # The Turn then fails, which delivers nothing either.
-            conversation = await asyncio.to_thread(runtime.conversation, claim.session_id)
-            await conversation.stop_async(claim.turn.key)
-
 
 def _has_ended(asked: Asked) -> bool:
-    return bool(asked.stored and asked.stored.turn and asked.stored.turn.state in TURN.final)
+    return bool(asked.stored and asked.stored.turn and asked.stored.turn.ended_at)

@@ -105,10 +105,9 @@ class Session:
     async def _hear(self, conversation: Conversation, event: Event | None) -> None:
         if event is None or event.machine == SOURCE.name:
             await self._notices.tell_of_sources(conversation)
-        elif event.dest in TURN.final and (
-            place := self._executor.typed.pop(event.entity_id, None)
-        ):
-            await self._line.interrupt(place)  # Its owner has stopped it from elsewhere.
+        elif event.dest in TURN.final and event.entity_id in self._executor.typed:
+            # Its owner has stopped it from elsewhere.
+            await self._line.interrupt(self._executor.typed.pop(event.entity_id))
 
     async def _serve(self) -> None:
         try:

@@ -7,22 +7,18 @@ from peerturn.machines.lifecycle.states import Cause, TurnState
 from peerturn.machines.records import Result, Source, Turn
 from peerturn.machines.values.answer import Answer
 from peerturn.render.text import harmless
+from peerturn.render.words import CAUSES
 
 RESUMED = "peerturn: Peers can ask again."
 NOT_STARTED = "The store is locked, or this conversation has been disconnected."
 STILL_RUNNING = "The agent is still in a turn."
 
 _PURPOSE_WIDTH = 200
-_NOT_ENDED = "the store has not taken it yet"
-_ENDINGS: dict[TurnState | Cause | None, str] = {
+_UNFAILED = {
     TurnState.SUPERSEDED: "the request was corrected",
     TurnState.CANCELLED: "the request was cancelled",
-    Cause.STOPPED: "you stopped it",
-    Cause.GRANT_REVOKED: "you revoked its grant",
-    Cause.SOURCE_UNAVAILABLE: "it no longer asks",
-    Cause.RECIPIENT_UNAVAILABLE: "this conversation changed, or was disconnected",
-    Cause.INVALID_ANSWER: "the reply was not a valid answer",
 }
+_IN_THE_AGENTS_WORDS = (Cause.EXECUTOR_ERROR, Cause.OUTAGE)
 
 
 def answer(heading: str, concluded: Answer | Result) -> str:
@@ -32,8 +28,10 @@ def answer(heading: str, concluded: Answer | Result) -> str:
 
 def why_not(turn: Turn) -> str:
     """Why a Turn has no result, as a clause."""
-    reason = _ENDINGS.get(turn.cause or turn.state) or turn.detail or _NOT_ENDED
-    return harmless(reason).removesuffix(".")
+    if not turn.cause:
+        return _UNFAILED.get(turn.state, "the store has not taken it yet")
+    detail = turn.detail if turn.cause in _IN_THE_AGENTS_WORDS else None
+    return harmless(". ".join(filter(None, [CAUSES[turn.cause], detail]))).removesuffix(".")
 
 
 def paused(reason: str) -> str:

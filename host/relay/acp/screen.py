@@ -3,8 +3,8 @@
 import re
 import uuid
 
-from acp import CLIENT_METHODS, update_agent_message_text, update_user_message_text
-from acp.schema import AgentMessageChunk, SessionNotification, UserMessageChunk
+from acp import CLIENT_METHODS
+from acp.schema import AgentMessageChunk, SessionNotification, TextContentBlock, UserMessageChunk
 
 from peerturn.relay.acp.pipe import Message, Pipe
 
@@ -25,11 +25,11 @@ class Screen:
         self.owner(literal(text))
 
     def owner(self, text: str) -> None:
-        self._show(update_user_message_text(text))
+        self._show(UserMessageChunk, text)
 
     def prose(self, markdown: str) -> None:
         # Not every client parts messages by their ids.
-        self._show(update_agent_message_text(f"\n\n{markdown.strip()}\n\n"))
+        self._show(AgentMessageChunk, f"\n\n{markdown.strip()}\n\n")
 
     def notice(self, text: str) -> None:
         if self._deferred is None:
@@ -45,8 +45,8 @@ class Screen:
         for text in deferred or ():
             self.notice(text)
 
-    def _show(self, update: UserMessageChunk | AgentMessageChunk) -> None:
-        update.message_id = str(uuid.uuid4())
+    def _show(self, chunk: type[UserMessageChunk | AgentMessageChunk], text: str) -> None:
+        update = chunk(content=TextContentBlock(text=text), message_id=str(uuid.uuid4()))
         told = SessionNotification(session_id=self._session_id, update=update)
         params = told.model_dump(by_alias=True, exclude_none=True)
         self._editor.send(Message.of(method=UPDATE, params=params))
