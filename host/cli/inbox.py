@@ -5,10 +5,13 @@ from typing import Any
 
 import click
 
-from peerturn.cli.asking import print_json, requester_options
+from peerturn.cli.asking import explained, named_requester, print_json, requester_options
 from peerturn.cli.context import Options
+from peerturn.handles.requester import Requester
+from peerturn.handles.runtime import Runtime
 from peerturn.machines.errors import InvalidInput, PeerturnError
-from peerturn.transports import dispatcher, parameters, replies
+from peerturn.transports import dispatcher, parameters
+from peerturn.transports.callers import Caller, Named
 from peerturn.transports.parameters import CONVERSATION_OPERATIONS, MAX_PARAMETERS_BYTES
 
 # Each action's required options, then its other ones.
@@ -42,8 +45,8 @@ def manager_inbox(
     ctx: click.Context,
     /,
     action: str,
-    goal_id: str,
-    agent_id: str,
+    goal_id: str | None,
+    agent_id: str | None,
     goal_instance_id: str | None,
     **flags: Any,
 ) -> None:
@@ -60,22 +63,32 @@ def manager_inbox(
       whoami                 Print the keys that identify you in an HTTP body.
     """
     options: Options = ctx.obj
+    named = named_requester(goal_id, agent_id, goal_instance_id)
     flags = {name: value for name, value in flags.items() if value is not None}
     _check_flags(action, flags)
     chat_url = flags.pop("chat_url", None)
     try:
         operation, given = _operation(action, flags)
         writes = chat_url is None and operation not in _ONLY_LOOK
-        with options.open("write" if writes else "read") as runtime:
-            requester = runtime.requester(goal_id, agent_id, goal_instance_id=goal_instance_id)
+        with options.open("write" if writes or not named else "read") as runtime:
+            requester = _requester(runtime, named, writes=writes)
             if operation == "whoami":
                 reply = {"ok": True, "caller": parameters.caller(runtime.id, requester.ref)}
             else:
                 reply = dispatcher.call(runtime.id, requester, operation, given, chat_url)
     except PeerturnError as error:
-        reply = replies.failure(error)
+        reply = explained(error)
     print_json(reply)
     ctx.exit(0 if reply["ok"] else 1)
+
+
+def _requester(runtime: Runtime, named: Named | None, *, writes: bool) -> Requester:
+    if named is None:
+        return Caller.of_command().requester(runtime)
+    requester = named.find(runtime)
+    if writes and (caller := Caller.of_agents_shell()):
+        caller.link(runtime, requester)
+    return requester
 
 
 def _check_flags(action: str, flags: dict[str, Any]) -> None:

@@ -1,30 +1,38 @@
 """The commands that stay running for requesters: the MCP server and the HTTP host."""
 
 import signal
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from functools import partial
 
 import click
 
-from peerturn.cli.asking import requester_options
-from peerturn.cli.context import Options
+from peerturn.cli.asking import named_requester, requester_options
+from peerturn.cli.context import Options, needing_extra
+from peerturn.machines.errors import PeerturnError
 from peerturn.transports.loopback import Address
 
 
 @click.command()
 @requester_options
 @click.pass_obj
-def mcp(options: Options, goal_id: str, agent_id: str, goal_instance_id: str | None) -> None:
-    """Give one requester its MCP tools, over stdio."""
-    with _needing_extra("mcp"):
+def mcp(
+    options: Options, goal_id: str | None, agent_id: str | None, goal_instance_id: str | None
+) -> None:
+    """Give an agent the tools to ask with, over MCP's stdio.
+
+    It needs no option: each conversation of the client is a requester of its own.
+    """
+    named = named_requester(goal_id, agent_id, goal_instance_id)
+    with needing_extra("mcp"):
         from peerturn.transports.mcp_server import mcp_server, serve_stdio
 
     # The SDK reads stdin in a thread that would outlive a KeyboardInterrupt. Ending at once loses
     # nothing, since whatever was answered is on disk.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    with options.open("write") as runtime:
-        requester = runtime.requester(goal_id, agent_id, goal_instance_id=goal_instance_id)
-        serve_stdio(mcp_server(runtime, requester))
+    if named:  # It keeps to the lifetime that it starts in. A call will meet any error again.
+        with suppress(PeerturnError), options.open("read") as runtime:
+            named = named._replace(goal_instance_id=named.find(runtime).goal_instance_id)
+    serve_stdio(mcp_server(partial(options.open, "create"), named))
 
 
 @click.command()
@@ -42,21 +50,10 @@ def serve(options: Options, host: str, port: int) -> None:
 
     It prints its URL once it listens. It queues Turns and runs none: `peerturn work` does that.
     """
-    with _needing_extra("http"):
+    with needing_extra("http"):
         from peerturn.transports import http_server
 
     with options.open("write") as runtime, http_server.listen(host, port) as listener:
         click.echo(Address(*listener.getsockname()[:2]).url)
         with suppress(KeyboardInterrupt):
             http_server.serve(runtime, listener)
-
-
-@contextmanager
-def _needing_extra(extra: str) -> Iterator[None]:
-    try:
-        yield
-    except ImportError as error:
-        raise click.ClickException(
-            f"This command needs the {extra} extra ({error.msg}). "
-            f'In a checkout of peerturn, run: pip install ".[{extra}]"'
-        ) from None

@@ -1,43 +1,71 @@
 """The MCP server, on the official SDK. Needs the `mcp` extra."""
 
 import asyncio
+import itertools
+import threading
+from collections.abc import Callable, Iterator
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
+import anyio
 from mcp import types
-from mcp.server import Server
+from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
-from peerturn.handles.requester import Requester
 from peerturn.handles.runtime import Runtime
+from peerturn.machines.errors import PeerturnError
 from peerturn.machines.values import codec
-from peerturn.transports import mcp_tools
+from peerturn.transports import callers, mcp_descriptions, mcp_tools, replies
+from peerturn.transports.callers import Caller, Named
+from peerturn.transports.mcp_tools import Allowance, Call
+from peerturn.transports.replies import Reply
 
 __all__ = ["mcp_server", "serve_stdio"]
 
+_ALLOWANCES = {
+    # It cuts a reply at 12,000 bytes for a model outside its catalogue, and a call at 300 seconds.
+    callers.CODEX: Allowance(11_000, 280),
+    # It cuts a reply at 25,000 tokens, and moves a call to the background after two minutes.
+    callers.CLAUDE_CODE: Allowance(24_000, 110),
+}
+_ANY_CLIENT = Allowance(24_000, 50)  # The TypeScript SDK gives up after a minute.
 
-def mcp_server(runtime: Runtime, requester: Requester) -> Server[Any]:
-    """A server whose tools all act as this one requester.
+# No tool deletes or overwrites anything: a revision or a cancellation is added to the record. None
+# reaches beyond this machine's store. Each writes, if only to mark a result read.
+_ANNOTATIONS = types.ToolAnnotations(
+    read_only_hint=False, destructive_hint=False, idempotent_hint=True, open_world_hint=False
+)
 
-    It is the SDK's low-level server, since the other would check arguments by rules of its own.
+
+def mcp_server(open_runtime: Callable[[], Runtime], named: Named | None = None) -> Server[Any]:
+    """A server whose tools act as the requester named, or else as each calling conversation.
+
+    The store is opened by the first call, whose reply can say what is wrong with it: a client
+    hides why a server did not start. It is the SDK's low-level server, since the other would check
+    arguments by rules of its own.
     """
     tools = [
         types.Tool(
             name=name,
             description=tool.description,
             input_schema=codec.json_schema(tool.arguments),
-            annotations=types.ToolAnnotations(idempotent_hint=True),
+            annotations=_ANNOTATIONS,
         )
         for name, tool in mcp_tools.TOOLS.items()
     ]
+    door = _Door(open_runtime, named)
 
     async def list_tools(_: object, __: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=tools)
 
-    async def call_tool(_: object, asked: types.CallToolRequestParams) -> types.CallToolResult:
-        reply = await asyncio.to_thread(
-            mcp_tools.run, runtime.id, requester, asked.name, asked.arguments or {}
-        )
+    async def call_tool(
+        context: ServerRequestContext[Any], asked: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        try:
+            reply = await door.run(context, asked)
+        except PeerturnError as error:  # As a reply, the model sees it and can correct itself.
+            reply = replies.failure(error)
         return types.CallToolResult(
             content=[types.TextContent(text=codec.dumps(reply))],
             structured_content=reply,
@@ -47,17 +75,53 @@ def mcp_server(runtime: Runtime, requester: Requester) -> Server[Any]:
     return Server(
         "peerturn",
         version=version("peerturn"),
-        instructions=mcp_tools.INSTRUCTIONS,
+        instructions=mcp_descriptions.INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
 
 
+class _Door:
+    """Finds the store and the requester for each call."""
+
+    def __init__(self, open_runtime: Callable[[], Runtime], named: Named | None) -> None:
+        self._open = open_runtime
+        self._named = named
+        self._runtime: Runtime | None = None
+        self._opening = threading.Lock()
+        self._this_process = Caller.unknown()
+
+    async def run(
+        self, context: ServerRequestContext[Any], asked: types.CallToolRequestParams
+    ) -> Reply:
+        tool = mcp_tools.named(asked.name)
+        arguments = tool.parse(asked.arguments or {})
+        return await tool.run(await asyncio.to_thread(self._enter, context), arguments)
+
+    def _enter(self, context: ServerRequestContext[Any]) -> Call:
+        with self._opening:
+            self._runtime = self._runtime or self._open()
+        caller = Caller.of_mcp_call(context.meta or {}) or self._this_process
+        return Call(
+            self._runtime,
+            caller.requester(self._runtime, self._named),
+            _ALLOWANCES.get(caller.agent, _ANY_CLIENT),
+            partial(_tell, context, itertools.count(1)),
+        )
+
+
+async def _tell(context: ServerRequestContext[Any], steps: Iterator[int], words: str) -> None:
+    await context.session.report_progress(next(steps), message=words)
+
+
 def serve_stdio(server: Server[Any]) -> None:
-    """Answers on standard input and output, until the client closes them."""
+    """Answers on standard input and output, until the client closes either."""
 
     async def serve() -> None:
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
-    asyncio.run(serve())
+    try:
+        asyncio.run(serve())
+    except* (ConnectionError, anyio.BrokenResourceError):
+        pass  # Whatever it asked for is in the store, for when it comes back.

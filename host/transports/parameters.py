@@ -32,21 +32,22 @@ SUPPLIED_KEYS = ("operation", "requester", "coordination_runtime_root")
 """What an entry point adds, and so a caller may not write."""
 
 
-class _BriefAsSent:
-    """Unlike `Nested`, it also limits the brief's size before trimming."""
+class _BriefAsSent(Nested):
+    """It also limits the brief's size before trimming."""
 
     def check(self, name: str, value: Any) -> Brief:
         return Brief.from_json(value)
 
-    def schema(self) -> dict[str, Any]:
-        return codec.json_schema(Brief)
-
 
 class AnyOf:
-    """One of several records. A neighbouring field says which, so their holder checks the rest."""
+    """One of several records. The field `chooser` says which, so their holder checks the rest."""
 
-    def __init__(self, records: Mapping[str, type]) -> None:
+    def __init__(self, chooser: str, records: Mapping[str, type]) -> None:
+        self._chooser = chooser
         self._records = records
+
+    def chosen_by(self, holder: Mapping[str, Any]) -> type | None:
+        return self._records.get(str(holder.get(self._chooser)))
 
     def check(self, name: str, value: object) -> Mapping[str, Any]:
         return require_object(name, value)
@@ -60,12 +61,12 @@ class AnyOf:
 
 
 _Source = Annotated[str, ID, "The id of one of your open sources"]
-_Recipient = Annotated[Recipient, Nested(Recipient), "As discover gave it, unchanged"]
-_RequestId = Annotated[str, ID, "As the reply to the request gave it"]
+_Recipient = Annotated[Recipient, Nested(Recipient), "As a reply gave it, unchanged"]
+_RequestId = Annotated[str, ID, "As a reply gave it"]
 _ControlId = Annotated[str, KEY, "Your name for this change. Use it again only to retry"]
 _Revision = Annotated[int, REVISION_NUMBER, "The request's current revision"]
 _Digest = Annotated[str, DIGEST, "The request's current revision_digest"]
-_PageSize = Annotated[int | None, Omissible(Whole(1, 100)), "The most to list; by default 20"]
+PageSize = Annotated[int | None, Omissible(Whole(1, 100)), "The most to list; by default 20"]
 
 
 @frozen(field_transformer=checked, eq=False, repr=False, slots=False)
@@ -78,7 +79,7 @@ class Request:
     parent_request_id: _Source
     recipient: _Recipient
     operation_id: Annotated[str, ID, "Your name for this request. Use it again only to retry"]
-    brief: Annotated[Brief, _BriefAsSent()]
+    brief: Annotated[Brief, _BriefAsSent(Brief)]
 
 
 @frozen(eq=False, repr=False)
@@ -91,7 +92,7 @@ class Revise:
     operation_id: _ControlId
     expected_revision: _Revision
     expected_digest: _Digest
-    brief: Annotated[Brief, _BriefAsSent(), "The whole corrected brief"]
+    brief: Annotated[Brief, _BriefAsSent(Brief), "The whole corrected brief"]
     reason: Annotated[str, SENTENCES, "What changed, and why"]
 
 
@@ -111,7 +112,7 @@ class Control:
     recipient: _Recipient
     request_id: _RequestId
     control: Annotated[str, OneOf(*CONTROLS)]
-    parameters: Annotated[Nothing | Revise | Cancel, AnyOf(CONTROLS)]
+    parameters: Annotated[Nothing | Revise | Cancel, AnyOf("control", CONTROLS)]
 
     def __attrs_post_init__(self) -> None:
         record: object = codec.structure(CONTROLS[self.control], self.parameters, "parameters")
@@ -129,7 +130,7 @@ class Control:
 class Read:
     cursor: Annotated[str | None, Omissible(CURSOR), "The previous page's next_cursor"] = None
     request_id: Annotated[str | None, Omissible(ID), "Only this request's results"] = None
-    limit: _PageSize = None
+    limit: PageSize = None
 
 
 @frozen(field_transformer=checked, eq=False, repr=False, slots=False)
@@ -140,7 +141,7 @@ class Consume:
 
 @frozen(field_transformer=checked, eq=False, repr=False, slots=False)
 class Agenda:
-    limit: _PageSize = None
+    limit: PageSize = None
 
 
 CONVERSATION_OPERATIONS: dict[str, type] = {

@@ -1,7 +1,8 @@
 """The JSON that a requester gets back."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Any
 
 from peerturn.machines.errors import PeerturnError, QueueFull
@@ -34,6 +35,11 @@ def how_to_allow(parent_request_id: str) -> str:
         "Only the owner of the conversation to be asked can allow this, in `peerturn panel` or "
         f"with `peerturn allow CONVERSATION {parent_request_id}`. An agent must not run either."
     )
+
+
+def names(conversations: Iterable[tuple[str, str]]) -> str:
+    """The first few session ids, each with its title."""
+    return ", ".join(f"{name} ({title!r:.60})" for name, title in islice(conversations, 10))
 
 
 def discover(found: Discovery, parent_request_id: str) -> Reply:

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 from contextlib import contextmanager
+from functools import partial
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
@@ -74,7 +75,10 @@ def by_command(path, *flags, env=None):
 
 @contextmanager
 def mcp_client(server, **options):
-    """The official client, and `tool(name, arguments) -> reply` for use without asyncio."""
+    """The official client, and `tool(name, arguments) -> reply` for use without asyncio.
+
+    `thread` names the calling conversation as Codex does. `tool.start` gives a future instead.
+    """
     from mcp import Client
 
     with (
@@ -82,13 +86,21 @@ def mcp_client(server, **options):
         portal.wrap_async_context_manager(Client(server, **options)) as client,
     ):
 
-        def tool(name, arguments):
-            result = portal.call(client.call_tool, name, arguments)
+        async def call(name, arguments, thread=None, **options):
+            meta = {"threadId": thread} if thread else None
+            result = await client.call_tool(name, arguments, meta=meta, **options)
             reply = json.loads(result.content[0].text)
             assert reply == result.structured_content
             assert result.is_error is not reply["ok"]
             return reply
 
+        def start(*asked, **options):
+            return portal.start_task_soon(partial(call, *asked, **options))
+
+        def tool(*asked, **options):
+            return start(*asked, **options).result()
+
+        tool.start = start
         tool.listed = lambda: portal.call(client.list_tools).tools
         yield tool
 
@@ -111,7 +123,9 @@ def by_mcp(path):
             return {"ok": True} | part
         if operation == "read":
             context = tool("read_context", parameters)
-            return {key: context[key] for key in context.keys() - {"agenda", "sources"}}
+            return {
+                key: context[key] for key in context.keys() - {"agenda", "sources", "more_sources"}
+            }
         return tool(COLLABORATE, {"operation": operation, "parameters": parameters})
 
     with mcp_client(mcp_process(path)) as tool:

@@ -86,7 +86,7 @@ def test_the_schema_of_a_control_ties_each_control_to_its_own_parameters():
 
 
 def test_a_field_that_holds_one_of_several_records_offers_each_and_must_be_an_object():
-    rule = parameters.AnyOf({"discover": parameters.Discover})
+    rule = parameters.AnyOf("operation", {"discover": parameters.Discover})
     choice = {"description": "For discover"} | codec.json_schema(parameters.Discover)
     assert rule.schema() == {"type": "object", "anyOf": [choice]}
     with pytest.raises(InvalidInput, match=r"^it must be an object"):

@@ -1,0 +1,92 @@
+"""`peerturn ask`."""
+
+import shlex
+from typing import Any
+
+import click
+
+from peerturn.cli.asking import explained, named_requester, print_json, requester_options
+from peerturn.cli.context import Options
+from peerturn.machines.errors import PeerturnError
+from peerturn.machines.lifecycle import asking
+from peerturn.render.text import harmless
+from peerturn.transports.callers import Caller, Named
+from peerturn.transports.question import Question
+from peerturn.transports.replies import Reply
+
+_NO_RESULT = 3
+
+
+@click.command()
+@click.argument("question")
+@click.option("--context", help="What the other conversation needs to know.")
+@click.option("--file", "files", multiple=True, help="A file for it to read, in its own folder.")
+@click.option("--job", help="The wider task, which its owner allows once. By default, QUESTION.")
+@click.option("--to", metavar="NAME", help="The conversation, if several have allowed the job.")
+@click.option(
+    "--wait",
+    "wait_seconds",
+    type=float,
+    default=100,  # Claude Code ends a command after two minutes.
+    show_default=True,
+    metavar="SECONDS",
+    help="The longest to wait.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@requester_options
+@click.pass_context
+def ask(ctx: click.Context, /, *, as_json: bool, **given: Any) -> None:
+    """Ask an open conversation, and wait for its conclusion.
+
+    Repeating the command goes on with the same request, until its result is consumed. Running out
+    of time is no error. The exit status is 3 if the request failed or was cancelled.
+    """
+    named = named_requester(*(given.pop(name) for name in Named._fields))
+    try:
+        reply = _reply(ctx.obj, named, Question(**given))
+    except PeerturnError as error:
+        reply = explained(error)
+    if reply.get("result"):
+        command = _consuming(ctx.obj, named, reply["result"])
+        reply["next_step"] = f"Check the conclusion, then consume it: {command}"
+    if as_json:
+        print_json(reply)
+    else:
+        _print_words(reply)
+    ctx.exit(1 if not reply["ok"] else _NO_RESULT if asking.is_fruitless(reply["stage"]) else 0)
+
+
+def _reply(options: Options, named: Named | None, question: Question) -> Reply:
+    import asyncio  # Late, since --help imports every command.
+
+    from peerturn.transports.ask import ask
+
+    async def tell(words: str) -> None:
+        if question.wait_seconds:
+            click.echo(words, err=True)
+
+    with options.open("create") as runtime:
+        requester = Caller.of_command().requester(runtime, named)
+        seconds = question.wait_seconds or 0
+        return asyncio.run(ask(runtime, requester, question, seconds=seconds, tell=tell))
+
+
+def _consuming(options: Options, named: Named | None, result: Reply) -> str:
+    store = ["--db", str(options.path)] if options.db_was_typed else []
+    values = (named._asdict() if named else {}) | {
+        name: result[name] for name in ("request_id", "result_key")
+    }
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in values.items() if value]
+    return shlex.join(["peerturn", *store, "manager-inbox", "acknowledge-return", *flags])
+
+
+def _print_words(reply: Reply) -> None:
+    """Only the conclusion goes to stdout, so that it can be piped."""
+    if not reply["ok"]:
+        raise click.ClickException(harmless(reply["error"]))
+    if result := reply["result"]:
+        conclusion = f"{result['decision']}: {result['reason']}\n\n{result['text']}"
+        click.echo(harmless(conclusion, multiline=True))
+    turn = reply.get("turn") or {}
+    standing = filter(None, [reply["stage"], turn.get("cause"), turn.get("detail")])
+    click.echo(harmless(f"[{': '.join(standing)}] {reply['next_step']}"), err=True)

@@ -1,0 +1,37 @@
+"""The rules of `ask`, which keeps no state: what a question is called, and when it is over."""
+
+from collections.abc import Iterable
+
+from peerturn.machines.lifecycle.states import AnswerState
+from peerturn.machines.progress import Stage
+from peerturn.machines.values import codec
+from peerturn.machines.values.brief import Brief
+from peerturn.machines.values.parties import RequesterRef
+
+
+def source_id(requester: RequesterRef, job: str) -> str:
+    return f"job-{codec.digest([requester, job])[:16]}"
+
+
+def operation_id(parent_request_id: str, session_id: str, brief: Brief, time: int) -> str:
+    """The same question, put to one conversation for the `time`-th time, counting from 0."""
+    return f"ask-{codec.digest([parent_request_id, session_id, brief.canonical])[:32]}-{time}"
+
+
+def is_over(stage: Stage) -> bool:
+    """Only the asker's own act ends a question. Until then, asking again goes on with it."""
+    return stage in (Stage.CONSUMED, Stage.CANCELLED)
+
+
+def is_about_to_be_published(answer: AnswerState | None) -> bool:
+    """Its Turn failed after giving a valid answer, which a worker will publish."""
+    return answer in (AnswerState.OWED, AnswerState.UNVERIFIED)
+
+
+def is_fruitless(stage: str) -> bool:
+    return stage in (Stage.FAILED, Stage.CANCELLED)
+
+
+def has_news(stages: Iterable[Stage]) -> bool:
+    """Whether a result is there that has not been read, so that waiting would only delay it."""
+    return Stage.PUBLISHED in stages

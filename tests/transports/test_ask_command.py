@@ -1,0 +1,81 @@
+import json
+import shlex
+import subprocess
+
+import pytest
+from click.testing import CliRunner
+
+from peerturn.cli import main
+from peerturn.transports.mcp_server import mcp_server
+from support.entry_points import WHO, answer_next, mcp_client, peerturn
+
+ASK = ["ask", "Is it safe?", "--wait=0"]
+ALLOWED = [*ASK, *WHO, "--job", "Ship the invoice fix"]
+
+
+def run(*arguments, **env):
+    return CliRunner().invoke(main, arguments, env=env, catch_exceptions=False)
+
+
+def test_it_needs_no_store_and_running_out_of_time_is_no_error(path):
+    done = run(*ASK, "--json")
+    assert (done.exit_code, json.loads(done.stdout)["stage"]) == (0, "awaiting_grant")
+    assert "peerturn allow CONVERSATION job-" in run(*ASK).stderr
+
+
+def test_it_prints_a_harmless_conclusion_and_the_command_that_consumes_it(scene):
+    assert run(*ALLOWED).stderr.startswith("[queued]")
+    answer_next(scene, "Yes.\n\x1b[2J")
+    done = run(*ALLOWED)
+    assert (done.exit_code, done.stdout) == (0, "adopt: Checked.\n\nYes.\n\\x1b[2J\n")
+    assert run(*shlex.split(done.stderr.partition(": peerturn ")[2])).exit_code == 0
+    assert scene.requester.agenda().items == ()
+
+
+def test_a_failed_request_has_its_own_exit_status(scene):
+    run(*ALLOWED)
+    scene.conversation.claim().finish("Looks fine.")
+    done = run(*ALLOWED)
+    assert (done.exit_code, done.stdout) == (3, "")
+    assert "invalid_answer: answer is not in the output" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "words"),
+    [
+        (["ask", " "], 1, "question is blank"),
+        (["ask", "Why?", "--wait=nan"], 1, "zero or more seconds"),
+        (["ask", "Why?", "--goal-id=g"], 2, "Give both --goal-id and --agent-id"),
+    ],
+)
+def test_bad_input_is_refused_before_a_store_is_made(path, arguments, status, words):
+    done = run(*arguments)
+    assert (done.exit_code, words in done.stderr, path.exists()) == (status, True, False)
+
+
+def test_each_conversation_of_an_agent_is_one_requester_in_its_shell_and_over_mcp(runtime):
+    codex, claude = "CODEX_THREAD_ID", "CLAUDE_CODE_SESSION_ID"
+    shells = [{codex: "a"}, {codex: "b"}, {claude: "c"}, {codex: "a", claude: "d"}]
+    for variables in shells * 2:
+        run(*ASK, **variables)
+    assert len({source.requester for source in runtime.sources()}) == len(runtime.sources()) == 4
+    listed = json.loads(run("manager-inbox", "sources", **shells[0]).stdout)["sources"]
+    with mcp_client(mcp_server(lambda: runtime)) as tool:
+        assert tool("read_context", {}, thread="a")["sources"] == listed != []
+
+
+def test_any_other_program_is_one_requester_however_it_starts_the_command(runtime, path, tmp_path):
+    command = shlex.join(peerturn(path, *ASK))
+    script = tmp_path / "agent.sh"
+    script.write_text(f"x=$({command}; true); bash -c {shlex.quote(f'{command}; true')}; true")
+    subprocess.run(["sh", script], check=True)
+    assert len(runtime.sources()) == 1
+    run(*ASK)
+    assert len(runtime.sources()) == 2
+
+
+@pytest.mark.parametrize("command", [ASK, ["manager-inbox", "read", *WHO]])
+def test_in_codexs_shell_a_store_out_of_reach_points_to_mcp(tmp_path, command):
+    arguments = "--db", str(tmp_path / "missing" / "store.db"), *command
+    assert "codex mcp add" not in run(*arguments).output
+    assert "codex mcp add peerturn" in run(*arguments, CODEX_THREAD_ID="a").output
