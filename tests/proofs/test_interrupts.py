@@ -15,17 +15,61 @@ from tempfile import TemporaryDirectory
 import pytest
 
 import peerturn
-from peerturn import Runtime, testing
+from peerturn import Claim, Conversation, Requester, Runtime, testing
 from peerturn.persistence.sqlite.connection import Connection
 from support import crashing, stored
+from support.crashing import Operation
 from support.processes import SOAK, isolated
 from support.witness import Witness
 
 PACKAGE = str(Path(peerturn.__file__).parent)
-# A worker makes its writes on other threads, which signals never reach.
-WRITES = {name: each for name, each in crashing.OPERATIONS.items() if "worker" not in name}
-SAMPLE = 3
+SAMPLE = 2
 SIGNALS = 10_000 if SOAK else 150
+
+
+def withhold(caller):
+    claim = caller.hold()
+    caller.revoke()
+    claim.finish(testing.answer(claim))
+    caller.conversation.allow("parent-1")
+
+
+def report_and_wait(caller):
+    claim = caller.hold()
+    claim.report({"tokens": 1})
+    with claim.waiting("An approval"):
+        pass
+
+
+def pause(caller):
+    caller.hold().outage("Logged out")
+
+
+def open_another(caller):
+    caller.requester.open_source("parent-2", "Another")
+
+
+def decline(caller):
+    caller.runtime.decline("parent-2")
+
+
+C = crashing.Caller
+# A worker makes its writes on other threads, which signals never reach.
+WRITES = {name: each for name, each in crashing.OPERATIONS.items() if "worker" not in name} | {
+    "add-executor": Operation((), lambda c: c.runtime.add_executor("another")),
+    "decline": Operation((open_another,), decline),
+    "ask-for-grant": Operation(
+        (open_another, decline), lambda c: c.requester.ask_for_grant("parent-2")
+    ),
+    "release": Operation((C.ask, withhold), lambda c: c.conversation.release(c.first().request_id)),
+    "dismiss": Operation(
+        (C.ask, C.give_up), lambda c: c.conversation.dismiss(c.first().request_id)
+    ),
+    "outage": Operation((C.ask,), pause),
+    "resume": Operation((C.ask, pause), lambda c: c.conversation.resume()),
+    "report": Operation((C.ask,), report_and_wait),
+    "erase": Operation((C.ask, C.answer, C.say), lambda c: c.conversation.erase()),
+}
 
 
 class CtrlC:
@@ -78,14 +122,21 @@ def assert_a_later_call_commits(runtime, place):
     assert stored.query(runtime.path, later) == [(1,)], place
 
 
+@pytest.fixture(scope="module")
+def new_store(tmp_path_factory):
+    path = tmp_path_factory.mktemp("new") / "store.db"
+    with crashing.open_store(path, limits=peerturn.Limits(queued_peer_turns=1)) as runtime:
+        testing.scene(runtime)
+    return path
+
+
 class Trials:
     """Makes one call again and again, each time on a new copy of the store that it needs."""
 
-    def __init__(self, operation, folder):
+    def __init__(self, operation, new_store, folder):
         self.call, self.folder = operation.call, folder
-        self.base = folder / "base.db"
-        with crashing.open_store(self.base, limits=peerturn.Limits(queued_peer_turns=1)) as runtime:
-            testing.scene(runtime)
+        self.base = shutil.copy(new_store, folder)
+        with crashing.open_store(self.base) as runtime:
             caller = crashing.Caller(runtime, Witness(folder / "log"))
             for step in operation.scene:
                 step(caller)
@@ -115,9 +166,9 @@ class Trials:
 @pytest.mark.timeout(0 if SOAK else 120)
 @pytest.mark.parametrize("name", WRITES)
 def test_ctrl_c_at_any_line_leaves_a_call_whole_or_absent(
-    name, tmp_path, monkeypatch, other_thread
+    name, new_store, tmp_path, monkeypatch, other_thread
 ):
-    trials = Trials(WRITES[name], tmp_path)
+    trials = Trials(WRITES[name], new_store, tmp_path)
     trace, states = trials.undisturbed(monkeypatch)
     lines = range(1, trace.count + 1)
 
@@ -129,10 +180,28 @@ def test_ctrl_c_at_any_line_leaves_a_call_whole_or_absent(
             assert_nothing_is_held(runtime, other_thread, ctrl_c.place)
             if crashing.snapshot(runtime.path) not in states:
                 # A Turn that had started is ended, since nobody will run it further.
-                assert name in crashing.RUNS, ctrl_c.place
+                assert "Conversation.claim" in trace.functions, ctrl_c.place
                 assert runtime.verify() == [], ctrl_c.place
             assert_a_later_call_commits(runtime, ctrl_c.place)
     print({"lines": len(lines)})
+
+
+def test_those_calls_take_in_every_public_write(new_store, tmp_path):
+    """Each call that writes has an async form. So have those that wait, which are left out."""
+    public = {
+        getattr(handle, name.removesuffix("_async")).__qualname__
+        for handle in (Runtime, Conversation, Requester, Claim)
+        for name in dir(handle)
+        if name.endswith("_async") and not name.startswith(("wait", "follow"))
+    }
+    reached = set()
+    for name, operation in WRITES.items():
+        (folder := tmp_path / name).mkdir()
+        with Trials(operation, new_store, folder).caller() as caller:
+            (trace := CtrlC(step=None)).during(operation.call, caller)
+        reached |= trace.functions
+    assert len(public) > 30
+    assert public - reached == set()
 
 
 def both_or_neither(scene, number):

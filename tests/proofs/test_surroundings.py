@@ -320,7 +320,7 @@ def test_no_hook_writes_after_an_earlier_one_has_made_sqlite_roll_back(scene, pa
     stored.alter(path, "CREATE TABLE mirror (dest NOT NULL ON CONFLICT ROLLBACK)")
     scene.ask()
     scene.say()
-    scene.conversation.revoke("parent-1")
+    scene.conversation.observe(testing.identity("another-thread"))
     before = stored.contents(path)
 
     @scene.runtime.before_commit
