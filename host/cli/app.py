@@ -17,6 +17,7 @@ COMMANDS: dict[str, dict[str, str]] = {
         "codex": "codex:codex",
         "acp": "acp:acp",
         "panel": "panel:panel",
+        "ask": "ask:ask",
         "demo": "demo:demo",
     },
     "Look": {
