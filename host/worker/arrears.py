@@ -60,12 +60,11 @@ class Arrears:
 
     def rest(self, session_id: str) -> None:
         """It has been tried. What is left waits longer each time, unless the queue waits for it."""
+        seconds = _FIRST_REST_SECONDS
+        if session_id in self._resting and session_id not in self.barred:
+            seconds = min(2 * self._resting[session_id].seconds, _LONGEST_REST_SECONDS)
+        self._resting[session_id] = _Rest(seconds, time.monotonic() + seconds)
         self.refresh()
-        if session_id in self._behind:
-            seconds = _FIRST_REST_SECONDS
-            if session_id in self._resting and session_id not in self.barred:
-                seconds = min(2 * self._resting[session_id].seconds, _LONGEST_REST_SECONDS)
-            self._resting[session_id] = _Rest(seconds, time.monotonic() + seconds)
 
     def lost(self, session_id: str) -> list[Turn]:
         with self._store.reading:

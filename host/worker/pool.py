@@ -46,6 +46,13 @@ class _Job:
     def takes_a_place(self) -> bool:
         return self.watch.takes_a_place if self.watch else not self.is_leaving
 
+    @property
+    def wants_a_place(self) -> bool:
+        """A slow `observe` gave up its place, and the Turn that it now lets start needs one."""
+        if not isinstance(self.step, Ask) or self.step.question != "observe" or not self.watch:
+            return False
+        return not self.watch.takes_a_place and self.watch.call.done()
+
 
 class Pool:
     """All of it is for the scheduler's thread. `wake` tells that thread that a call has ended."""
@@ -82,11 +89,10 @@ class Pool:
     def collect(self) -> None:
         """Goes on with the scripts whose calls have ended."""
         for job in list(self.jobs):
-            if (watch := job.watch) and watch.call.done():
-                # A slow question gave up its place, and a Turn that it lets start needs one.
-                may_start = isinstance(watch, Inquiry) and watch.ask.question == "observe"
-                if watch.takes_a_place or not may_start or self._free_places() > 0:
-                    self._advance(job, *_outcome(watch.call))
+            if not (job.watch and job.watch.call.done()):
+                continue
+            if not job.wants_a_place or self._free_places() > 0:
+                self._advance(job, *_outcome(job.watch.call))
 
     def commit(self) -> bool:
         """Makes one commit of the writes that are ready, and says whether there were any."""
@@ -128,7 +134,7 @@ class Pool:
         return self._policy.concurrency - sum(job.takes_a_place for job in self.jobs)
 
     def _fill(self) -> list[_Job]:
-        free = self._free_places()
+        free = self._free_places() - sum(job.wants_a_place for job in self.jobs)
         if free <= 0 or self._shutdown.has_begun:
             return []
         busy = {job.session_id for job in self.jobs if not job.is_leaving}

@@ -93,7 +93,7 @@ class Scripts:
         self._record(session_id, sight.identity)
         # The conversation may have changed hands since it was offered.
         is_ours = store.conversations.uses(session_id, self._policy.serves)
-        if self._shutdown.has_begun or not is_ours:
+        if self._shutdown.has_begun or self._holder.is_closing or not is_ours:
             return None
         if self._calls.reads_back:
             turns.settle_if_lost(store, session_id)

@@ -5,10 +5,12 @@ import math
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from peerturn.handles.claim import Claim
+from peerturn.machines.errors import NotFound, Pruned
 from peerturn.machines.lifecycle import turns
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.lifecycle.states import Cause
@@ -98,7 +100,8 @@ class Supervision:
         else:
             return
         try:
-            store.writer.call(write)
+            with suppress(NotFound, Pruned):  # It has just been erased.
+                store.writer.call(write)
         finally:
             self.interrupt()
 

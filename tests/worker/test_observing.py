@@ -178,6 +178,28 @@ def test_a_hung_observation_takes_no_place_in_the_pool(scene):
 
 
 @pytest.mark.usefixtures("impatient")
+def test_a_turn_whose_observation_was_slow_gets_the_next_free_place(runtime):
+    class Slow(ScriptedExecutor):
+        def observe(self, session_id):
+            if session_id == "a":
+                until(lambda: self.calls)
+                observed.set()
+
+    def outlast_the_observation(claim):
+        observed.wait(60)
+        threading.Event().wait(0.1)
+        return f"{len(executor.calls)} so far"
+
+    observed, executor = threading.Event(), Slow(outlast_the_observation)
+    testing.scene(runtime, "a").ask()
+    busy = testing.scene(runtime, "b")
+    first, _ = busy.say(), busy.say()
+    Worker(runtime, executor, concurrency=1).drain()
+    assert [claim.session_id for claim in executor.calls] == ["b", "a", "b"]
+    assert runtime.turn(first.key).output == "1 so far"
+
+
+@pytest.mark.usefixtures("impatient")
 def test_a_slow_observation_is_waited_for_while_no_person_is(scene, same):
     class Slow(ScriptedExecutor):
         def observe(self, session_id):

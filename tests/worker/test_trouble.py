@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import shutil
+import time
 
 import pytest
 
@@ -108,6 +109,7 @@ def test_a_moved_store_ends_the_worker_and_keeps_the_running_turns_answer(tmp_pa
 def test_a_deleted_store_ends_the_worker_and_the_answer_is_logged(tmp_path, caplog):
     def delete_the_store(claim):
         shutil.rmtree(tmp_path / "old")
+        time.sleep(0.1)  # A write looks for its file only so often.
         return "Worth keeping"
 
     (tmp_path / "old").mkdir()
