@@ -17,7 +17,7 @@ from peerturn.handles.runtime import Runtime
 from peerturn.machines import errors
 from peerturn.machines.errors import InvalidInput, PeerturnError
 from peerturn.transports import http_protocol, loopback, replies
-from peerturn.transports.dispatcher import dispatch
+from peerturn.transports.dispatcher import dispatch_async
 from peerturn.transports.http_protocol import (
     MAX_BODY_BYTES,
     MEDIA_TYPE,
@@ -56,7 +56,7 @@ def asgi_app(runtime: Runtime) -> Starlette:
         if body is None:
             too_long = InvalidInput(f"The body is over {MAX_BODY_BYTES:,} bytes. Shorten it.")
             return _refusal(413, too_long, {"Connection": "close"})  # The rest is never read.
-        return await run_in_threadpool(_answer, runtime, body)
+        return await _answer(runtime, body)
 
     handlers: dict[Any, Any] = {HTTPException: _no_such_route, Exception: _host_raised}
     app = Starlette(
@@ -126,16 +126,17 @@ async def _body_within_limit(request: Request) -> bytes | None:
     return bytes(body)
 
 
-def _answer(runtime: Runtime, body: bytes) -> Response:
+async def _answer(runtime: Runtime, body: bytes) -> Response:
+    """A write waits in the writer's queue and holds no thread, so reads never starve."""
     try:
         ref, operation, given = http_protocol.unpack(runtime.id, body)
-        requester = runtime.requester(
-            ref.goal_id, ref.agent_id, goal_instance_id=ref.goal_instance_id
+        requester = await run_in_threadpool(
+            runtime.requester, ref.goal_id, ref.agent_id, goal_instance_id=ref.goal_instance_id
         )
     except PeerturnError as error:
         reply = replies.failure(error)
     else:
-        reply = dispatch(requester, operation, given)
+        reply = await dispatch_async(requester, operation, given)
         if reply["ok"]:
             return _response(202 if operation == "request" else 200, reply)
     return _response(_STATUSES.get(reply["code"], _CONFLICT), reply)

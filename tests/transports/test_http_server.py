@@ -4,6 +4,7 @@ import signal
 import socket
 import subprocess
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
 import pytest
@@ -15,6 +16,8 @@ from starlette.routing import Mount, Route
 from peerturn import InvalidInput, Runtime, testing
 from peerturn.transports.http_server import asgi_app, listen
 from support.entry_points import PATH, connect, peerturn, request_parameters, serving
+from support.patience import PATIENCE, until
+from support.sharing import locked
 
 JSON = {"Content-Type": "application/json"}
 
@@ -202,6 +205,21 @@ def test_a_host_mounts_the_app_beside_its_own_routes_and_its_hooks_run(runtime, 
     assert "secret" not in failure["error"]
     assert "the host's secret" in caplog.text
     assert len(scene.conversation.turns()) == 1
+
+
+def test_a_read_is_answered_while_more_writes_than_threads_wait_for_the_lock(path):
+    def status(operation):
+        caller = {"requester": requester.ref.to_json(), "coordination_runtime_root": runtime.id}
+        return status_of(url, json.dumps({"operation": operation, **caller}))
+
+    with Runtime(path, busy_timeout=PATIENCE) as runtime, hosting(asgi_app(runtime)) as url:
+        requester = testing.scene(runtime).requester
+        with ThreadPoolExecutor(50) as pool:
+            with locked(path):
+                writes = [pool.submit(status, "read") for _ in range(50)]
+                until(lambda: len(runtime._store.writer._ready) == 50)
+                assert status("agenda") == 200
+            assert {write.result() for write in writes} == {200}
 
 
 @pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "example.invalid"])
