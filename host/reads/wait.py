@@ -9,8 +9,6 @@ from functools import partial
 from typing import Generic, TypeVar
 
 from peerturn.machines.values.fields import SECONDS
-from peerturn.persistence.sqlite.poller import POLL_SECONDS as POLL_SECONDS
-from peerturn.persistence.sqlite.poller import RECHECK_SECONDS as RECHECK_SECONDS
 from peerturn.persistence.store import Store
 
 Found = TypeVar("Found")

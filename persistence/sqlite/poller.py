@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from peerturn.machines.errors import PeerturnError
+from peerturn.machines.values import keys
 
 if TYPE_CHECKING:
     from peerturn.persistence.store import Store
@@ -19,8 +19,9 @@ if TYPE_CHECKING:
 POLL_SECONDS = 0.005
 # A holder's death or a deadline commits nothing, so waiters also look this often without a change.
 RECHECK_SECONDS = 0.25
-# Not every change is in the journal. So each time, this many look in turn, whatever they wait for.
+# Each time, this many look in turn whatever they wait for. Any more than that are a crowd.
 _IN_TURN = 8
+_SURVEY_SECONDS = 1.0
 _MOST_EVENTS = 2000
 
 
@@ -55,6 +56,7 @@ class Poller:
         """Under `None` are those that every change concerns."""
         self._eager: frozenset[Watch] = frozenset()
         self._seq: int | None = None
+        self._holders: set[tuple[str, bool]] = set()
 
     def watch(
         self, wake: Callable[[], object], about: Iterable[str] = (), *, eager: bool = False
@@ -93,6 +95,7 @@ class Poller:
 
     def _live(self) -> None:
         seen, recheck_at = None, time.monotonic() + RECHECK_SECONDS
+        survey_at = recheck_at
         while self._is_needed():
             try:
                 if (version := self._store.version()) != seen:
@@ -101,7 +104,10 @@ class Poller:
                 if (now := time.monotonic()) >= recheck_at:
                     recheck_at = now + RECHECK_SECONDS
                     self._wake(set())
-            except PeerturnError:  # Each waiter meets it in its own look.
+                if now >= survey_at and len(self._watches) > _IN_TURN:
+                    survey_at = now + _SURVEY_SECONDS
+                    self._wake(self._survey())
+            except Exception:  # Each waiter meets it in its own look.
                 self._wake(None)
                 time.sleep(RECHECK_SECONDS)
             time.sleep(POLL_SECONDS)
@@ -124,6 +130,26 @@ class Poller:
                 return None
             events = journal.after(since)
         return {name for e in events for name in (e.session_id, e.request_id, e.entity_id)}
+
+    def _survey(self) -> set[str | None] | None:
+        """The ids that can move though no event says so, which a crowd would be slow to find.
+
+        A deadline passes, a pause ends, a conversation connects. A holder's death may concern any.
+        """
+        store = self._store
+        with self._lock:
+            watched = [name for name in self._by_id if name]
+        with store.reading:
+            now = store.clock()
+            holders = {(name, store.holders.is_gone(name)) for name in store.servers.holders()}
+            due = store.entries.keys_due(now)
+            ready = store.queues.waiting_conversations(
+                "", None, None, watched, len(watched), store.holders.name, now
+            )
+        changed, self._holders = holders ^ self._holders, holders
+        if any(is_gone or (name, False) not in holders for name, is_gone in changed):
+            return None
+        return {*due, *map(keys.request_of, due), *(session_id for session_id, _ in ready)}
 
     def _wake(self, ids: set[str | None] | None) -> None:
         with self._lock:
