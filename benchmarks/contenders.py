@@ -12,6 +12,7 @@ import sqlite3
 import time
 import uuid
 from contextlib import closing, contextmanager
+from functools import cache
 from itertools import pairwise
 from types import SimpleNamespace
 from typing import TypedDict
@@ -146,10 +147,9 @@ def plain_libraries(path):
         yield one_by_one(lifecycle)
 
 
-@contextmanager
-def cached_eventsourcing(path):
-    """An aggregate fetched before each step, from a cache that is checked and not copied."""
-    from eventsourcing.application import Application
+@cache
+def aggregate_class():
+    """Made once, since eventsourcing refuses a second class of the same name."""
     from eventsourcing.domain import Aggregate, event
 
     class Work(Aggregate):
@@ -169,6 +169,14 @@ def cached_eventsourcing(path):
             self.step += 1
             self.output = output
 
+    return Work
+
+
+@contextmanager
+def cached_eventsourcing(path):
+    """An aggregate fetched before each step, from a cache that is checked and not copied."""
+    from eventsourcing.application import Application
+
     settings = {
         "PERSISTENCE_MODULE": "eventsourcing.sqlite",
         "SQLITE_DBNAME": str(path),
@@ -181,7 +189,7 @@ def cached_eventsourcing(path):
             make_durable(connection)
 
         def lifecycle(key):
-            work = Work(key, BRIEF)
+            work = aggregate_class()(key, BRIEF)
             application.save(work)
             for state in STATES[1:]:
                 work = application.repository.get(work.id)
