@@ -1,104 +1,211 @@
-"""An asyncio host that already has a queue and a database, and keeps both.
+"""A small chat host on Starlette: streamed replies, attachments, Stop, approvals and grants.
 
-Its `jobs` table is in the same file as peerturn's tables and changes in the same commits, so no
-crash can leave a job without its Turn, or a Turn without its job.
+    python asyncio_host.py chat.db 8000
+    curl -X PUT localhost:8000/chats/billing
+    curl -N localhost:8000/chats/billing/feed &
+    curl -X PUT localhost:8000/chats/billing/turns/message-1 -d '{"text": "Hello"}'
+
+It has no accounts, so it listens only on loopback. Agents ask through the same file, with
+`peerturn --db chat.db ask QUESTION` for one. It needs the `http` extra.
 """
 
 import asyncio
-import tempfile
-from pathlib import Path
+import json
+import sys
+from collections import defaultdict
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
 
-from sqlite_utils import Database
+import uvicorn
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response, StreamingResponse
+from starlette.routing import Route
 
-from peerturn import Claim, Event, Runtime, testing
-from peerturn.machines import TURN
+from peerturn import (
+    AsyncExecutor,
+    AsyncWorker,
+    Claim,
+    Conversation,
+    Identity,
+    Interrupted,
+    InvalidInput,
+    NotFound,
+    PeerturnError,
+    Runtime,
+    testing,
+)
+from peerturn.render import to_json
 
 
-async def call_model(claim: Claim) -> str:
+async def call_model(prompt: str, attachment: object) -> AsyncIterator[str]:
     """Stands where your model goes."""
-    await asyncio.sleep(0.01)
-    return testing.answer(claim, f"An answer to: {claim.turn.message}")
+    seen = f" I have read {attachment}." if attachment else ""
+    for word in f"You said: {prompt}{seen}".split():
+        await asyncio.sleep(0.02)
+        yield f"{word} "
 
 
-class Host:
-    """Every call that writes runs on a thread, since it may wait for the disk or for a lock."""
+class Feeds:
+    """What each open browser tab is yet to be sent. Nothing here is worth storing."""
 
+    def __init__(self) -> None:
+        self.tabs: defaultdict[str, set[asyncio.Queue[object]]] = defaultdict(set)
+
+    def send(self, chat: str, **news: object) -> None:
+        for tab in self.tabs[chat]:
+            tab.put_nowait(news)
+
+    async def listen(self, chat: str) -> AsyncIterator[str]:
+        self.tabs[chat].add(tab := asyncio.Queue[object]())
+        try:
+            yield ": listening\n\n"
+            while True:
+                yield f"data: {json.dumps(await tab.get())}\n\n"
+        finally:
+            self.tabs[chat].remove(tab)
+
+
+class Assistant(AsyncExecutor):
+    """Runs each Turn, whether a person or an agent queued it. Stop cancels `run`."""
+
+    def __init__(self, feeds: Feeds) -> None:
+        self.feeds = feeds
+        self.approvals: dict[tuple[str, str], asyncio.Future[bool]] = {}
+
+    async def run(self, claim: Claim) -> str:
+        if claim.request_id:  # A real model is given `model_input` and `response_schema`.
+            return testing.answer(claim, f"Looked into: {claim.turn.message}")
+        if "deploy" in claim.model_input and not await self.may("deploy", claim):
+            return "I did not deploy."
+        reply = ""
+        try:
+            async for word in call_model(claim.model_input, claim.data):
+                reply += word
+                self.feeds.send(claim.session_id, turn=claim.turn.key, word=word)
+        except asyncio.CancelledError:
+            raise Interrupted(partial_reply=reply) from None
+        await claim.report_async({"words": len(reply.split())})
+        return reply
+
+    async def may(self, action: str, claim: Claim) -> bool:
+        asked = claim.session_id, claim.turn.key
+        self.approvals[asked] = answer = asyncio.Future[bool]()
+        try:
+            async with claim.waiting(f"May I {action}?"):
+                self.feeds.send(claim.session_id, turn=claim.turn.key, approve=action)
+                return await answer
+        finally:
+            del self.approvals[asked]
+
+
+class ChatHost:
     def __init__(self, runtime: Runtime) -> None:
         self.runtime = runtime
-        self.queue: asyncio.Queue[tuple[str, str]] = asyncio.Queue()
-        self.loop = asyncio.get_running_loop()
-        runtime.before_commit(self.mirror)
-        runtime.after_commit(self.enqueue)
+        self.feeds = Feeds()
+        self.assistant = Assistant(self.feeds)
 
-    def prepare(self) -> list[tuple[str, str]]:
-        """Makes the host's tables, and returns the jobs that an earlier run left queued."""
-        with self.runtime.transaction() as db:
-            db.execute("CREATE TABLE IF NOT EXISTS jobs (turn TEXT PRIMARY KEY, session, state)")
-            db.execute("CREATE TABLE IF NOT EXISTS messages (turn TEXT PRIMARY KEY, author)")
-            left = "SELECT session, turn FROM jobs WHERE state = 'queued' ORDER BY rowid"
-            return list(db.execute(left))
+    @asynccontextmanager
+    async def lifespan(self, _: Starlette) -> AsyncIterator[None]:
+        announcing = asyncio.create_task(self.announce())
+        async with AsyncWorker(self.runtime, self.assistant, turn_timeout=600):
+            yield
+        announcing.cancel()
 
-    def mirror(self, event: Event, db: Database) -> None:
-        """In the Turn's own transaction, whether a person or a peer made it."""
-        if event.machine == "turn":
-            job = {"turn": event.entity_id, "session": event.session_id, "state": event.dest}
-            db.table("jobs").upsert(job, pk="turn")
+    async def announce(self) -> None:
+        """Tells the tabs of every Turn's progress, whichever process made it."""
+        latest = self.runtime.latest_events(1)
+        async for event in self.runtime.follow_async(latest[0].seq if latest else None):
+            if event.machine == "turn" and event.session_id:
+                self.feeds.send(event.session_id, turn=event.entity_id, state=event.dest)
 
-    def enqueue(self, event: Event) -> None:
-        """After the commit, so a Turn that was rolled back never reaches the queue."""
-        if (event.machine, event.trigger) == ("turn", "create"):
-            job = event.session_id, event.entity_id
-            self.loop.call_soon_threadsafe(self.queue.put_nowait, job)
+    def chat(self, request: Request) -> Conversation:
+        return self.runtime.conversation(request.path_params["chat"])
 
-    def post(self, session_id: str, author: str, text: str, key: str) -> None:
-        with self.runtime.transaction() as db:
-            self.runtime.conversation(session_id).submit(text, key=key)
-            db.table("messages").upsert({"turn": key, "author": author}, pk="turn")
+    async def open(self, request: Request) -> Response:
+        chat = request.path_params["chat"]
+        identity = Identity("chat-host", "owner", "private", "home", "codex", chat)
+        await self.runtime.connect_async(chat, identity, title=chat)
+        return Response(status_code=204)
 
-    async def serve(self) -> None:
-        while True:
-            await self.run_job(*await self.queue.get())
-            self.queue.task_done()
+    async def transcript(self, request: Request) -> Response:
+        return JSONResponse(to_json(self.chat(request).transcript()))
 
-    async def run_job(self, session_id: str, turn_key: str) -> None:
-        conversation = self.runtime.conversation(session_id)
-        claim = await conversation.claim_async(turn_key=turn_key)
-        if claim is None:
-            # It has ended while it waited, or cannot start yet and goes round again.
-            if self.runtime.turn(turn_key).state not in TURN.final:
-                await asyncio.sleep(0.1)
-                self.queue.put_nowait((session_id, turn_key))
-            return
-        with claim:  # Settles the Turn if this task is cancelled.
-            try:
-                text = await call_model(claim)
-            except Exception as error:
-                await asyncio.to_thread(claim.fail, str(error))
-            else:
-                await asyncio.to_thread(claim.finish, text)
+    async def feed(self, request: Request) -> Response:
+        news = self.feeds.listen(self.chat(request).session_id)
+        return StreamingResponse(news, media_type="text/event-stream")
+
+    async def say(self, request: Request) -> Response:
+        """The client picks the key, so sending a message again never runs it again."""
+        sent, key = await _fields(request), request.path_params["key"]
+        text, attachment = sent.get("text", ""), sent.get("attachment")
+        turn = await self.chat(request).submit_async(text, key=key, data=attachment)
+        return JSONResponse({"state": turn.state}, 202)
+
+    async def stop(self, request: Request) -> Response:
+        turn = await self.chat(request).stop_async(request.path_params["key"])
+        return JSONResponse({"state": turn.state})
+
+    async def approve(self, request: Request) -> Response:
+        approved = (await _fields(request)).get("approved") is True
+        asked = request.path_params["chat"], request.path_params["key"]
+        if (answer := self.assistant.approvals.get(asked)) is None or answer.done():
+            raise HTTPException(404, "This Turn is not waiting for an approval.")
+        answer.set_result(approved)
+        return Response(status_code=204)
+
+    async def askers(self, request: Request) -> Response:
+        return JSONResponse(to_json(self.chat(request).sources(waiting=True)))
+
+    async def allow(self, request: Request) -> Response:
+        await self.chat(request).allow_async(request.path_params["source"], turns_per_hour=30)
+        return Response(status_code=204)
+
+    async def revoke(self, request: Request) -> Response:
+        await self.chat(request).revoke_async(request.path_params["source"])
+        return Response(status_code=204)
 
 
-async def main(path: Path) -> None:
-    with Runtime(path) as runtime:
-        host = Host(runtime)
-        for job in await asyncio.to_thread(host.prepare):
-            host.queue.put_nowait(job)
+async def _fields(request: Request) -> dict[str, Any]:
+    try:
+        return {**await request.json()}
+    except (TypeError, ValueError):
+        raise HTTPException(400, "The body must be a JSON object.") from None
 
-        scene = await asyncio.to_thread(testing.scene, runtime, "billing")
-        await asyncio.to_thread(host.post, "billing", "owner", "Is the build green?", "message-1")
-        first = await asyncio.to_thread(scene.ask, "Can the export round twice?")
-        await asyncio.to_thread(scene.revise, first, "Can a refund round twice?")
 
-        server = asyncio.create_task(host.serve())
-        view = await scene.requester.wait_async(first.request_id, timeout=60)
-        await host.queue.join()
-        server.cancel()
+async def _refuse(_: Request, error: Exception) -> Response:
+    status = {InvalidInput: 400, NotFound: 404}.get(type(error), 409)
+    return JSONResponse({"error": str(error)}, status)
 
-        print(view.result.text if view.result else view.next_step)
-        with runtime.transaction() as db:
-            print("Jobs:", ", ".join(job["state"] for job in db.table("jobs").rows))
+
+def make_app(runtime: Runtime) -> Starlette:
+    host = ChatHost(runtime)
+    # A page from elsewhere cannot send PUT or DELETE, nor pass the check of the host's name.
+    return Starlette(
+        routes=[
+            Route("/chats/{chat}", host.open, methods=["PUT"]),
+            Route("/chats/{chat}", host.transcript),
+            Route("/chats/{chat}/feed", host.feed),
+            Route("/chats/{chat}/turns/{key}", host.say, methods=["PUT"]),
+            Route("/chats/{chat}/turns/{key}", host.stop, methods=["DELETE"]),
+            Route("/chats/{chat}/turns/{key}/approval", host.approve, methods=["PUT"]),
+            Route("/chats/{chat}/askers", host.askers),
+            Route("/chats/{chat}/grants/{source}", host.allow, methods=["PUT"]),
+            Route("/chats/{chat}/grants/{source}", host.revoke, methods=["DELETE"]),
+        ],
+        middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=["localhost", "127.0.0.1"])],
+        exception_handlers={PeerturnError: _refuse},
+        lifespan=host.lifespan,
+    )
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        asyncio.run(main(Path(folder) / "host.db"))
+    if len(sys.argv) != 3:
+        sys.exit("Usage: python asyncio_host.py STORE PORT")
+    with Runtime(sys.argv[1]) as opened:
+        # A feed never ends, so a shutdown does not wait for long.
+        uvicorn.run(make_app(opened), port=int(sys.argv[2]), timeout_graceful_shutdown=1)

@@ -13,10 +13,6 @@ PRINTS = {
         "Collaborator: Can the export round a total twice?",
         "  Yes. Round once, after the conversion.",
     ],
-    "asyncio_host.py": [
-        "An answer to: Can a refund round twice?",
-        "Jobs: completed, superseded, published",
-    ],
     "machines_only.py": [
         "answered: published",
         "rambling: failed, invalid_answer",
@@ -34,5 +30,5 @@ def test_an_example_prints_what_it_should(name, tmp_path):
 
 
 def test_no_example_goes_without_a_test():
-    run_offline = {"codex_host.py"}  # See codex_offline.py.
-    assert {path.name for path in EXAMPLES.glob("*.py")} == {*PRINTS, *run_offline}
+    tested_apart = {"asyncio_host.py", "codex_host.py"}  # In test_chat_host.py, and with Codex.
+    assert {path.name for path in EXAMPLES.glob("*.py")} == {*PRINTS, *tested_apart}
