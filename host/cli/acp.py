@@ -1,6 +1,7 @@
 """`peerturn acp`: an editor starts it in its agent's place."""
 
 import asyncio
+import logging
 import signal
 from pathlib import PurePath
 
@@ -35,10 +36,14 @@ async def _relay(options: Options, command: tuple[str, ...]) -> int | None:
     async with processes.editor() as editor, processes.agent(command) as (process, agent):
         # Late, so that the agent starts up meanwhile.
         from peerturn.cli.relaying import lazy_store
+        from peerturn.cli.work_log import TerminalLines
 
         with needing_extra("acp"):
             from peerturn.relay.acp.proxy import Proxy
 
+        trouble = TerminalLines()
+        trouble.setLevel(logging.WARNING)  # It would put news on stdout, which is the editor's.
+        logging.getLogger("peerturn").addHandler(trouble)
         proxy = Proxy(editor, agent, lazy_store(options), PurePath(command[0]).name)
         relaying = asyncio.create_task(proxy.run())
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):

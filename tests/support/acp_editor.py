@@ -1,11 +1,12 @@
 """An editor made of the official ACP client, which approves whatever it is asked."""
 
 import asyncio
+import socket
 import threading
 from contextlib import contextmanager
 
 import acp
-from acp.schema import AllowedOutcome, CreateTerminalResponse
+from acp.schema import AllowedOutcome, CreateTerminalResponse, TextContentBlock
 
 from support.patience import PATIENCE, until
 
@@ -31,15 +32,18 @@ def background_loop():
 class Editor:
     """Its calls return futures. `session` is the session that they are about."""
 
-    def __init__(self, start, connection):
+    def __init__(self, start):
         self._start = start
+        (hearing, stdout), (speaking, stdin) = socket.socketpair(), socket.socketpair()
+        self.far_ends = stdin, stdout
+        """The standard streams of the program that it talks to."""
         self.session = None
         self.updates = []
         self.asked = []
         """The requests that reached it, by name."""
         self.may_answer = threading.Event()
         self.may_answer.set()
-        self._writer, self._agent = start(self._connect(connection)).result(PATIENCE)
+        self._writers, self._agent = start(self._connect(hearing, speaking)).result(PATIENCE)
 
     @property
     def messages(self):
@@ -51,14 +55,14 @@ class Editor:
         """Waits for a message with this text in it, and returns the last such."""
         return until(lambda: [each for each in self.messages if text in each])[-1]
 
-    def call(self, method, **parameters):
+    def call(self, method, /, **parameters):
         return self._start(getattr(self._agent, method)(**parameters))
 
     def in_session(self, method, **parameters):
         return self.call(method, session_id=self.session, **parameters)
 
     def prompt(self, text, *blocks):
-        return self.in_session("prompt", prompt=[acp.text_block(text), *blocks])
+        return self.in_session("prompt", prompt=[TextContentBlock(text=text), *blocks])
 
     def quit(self):
         self._start(self._quit()).result(PATIENCE)
@@ -84,11 +88,14 @@ class Editor:
         self.asked.append("terminal")
         return CreateTerminalResponse(terminal_id="terminal-1")
 
-    async def _connect(self, connection):
-        reader, writer = await asyncio.open_connection(sock=connection, limit=2**24)
-        return writer, acp.connect_to_agent(self, writer, reader, use_unstable_protocol=True)
+    async def _connect(self, hearing, speaking):
+        reader, unused = await asyncio.open_connection(sock=hearing, limit=2**24)
+        _, writer = await asyncio.open_connection(sock=speaking)
+        agent = acp.connect_to_agent(self, writer, reader, use_unstable_protocol=True)
+        return (unused, writer), agent
 
     async def _quit(self):
         self.may_answer.set()
         await self._agent.close()
-        self._writer.close()
+        for writer in self._writers:
+            writer.close()

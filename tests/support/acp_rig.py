@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 from collections import deque
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from functools import partial
 
 from peerturn import Runtime, testing
@@ -14,6 +14,7 @@ from peerturn.relay.acp.pipe import LONGEST_LINE, Pipe
 from peerturn.relay.acp.proxy import Proxy
 from peerturn.relay.store import LazyStore
 from support.acp_editor import Editor, background_loop
+from support.agent_home import ACP_COMMANDS
 from support.patience import PATIENCE, until
 
 RELAY = [sys.executable, "-m", "peerturn", "acp", "--"]
@@ -106,9 +107,8 @@ class Rig(ExitStack):
         self.path = path
         self.project = path.parent / "billing"
         self.start = self.enter_context(background_loop())
-        ours, theirs = socket.socketpair()
-        self.agent = MockAgent((self._spawn if as_process else self._host)(theirs))
-        self.editor = Editor(self.start, ours)
+        self.editor = Editor(self.start)
+        self.agent = MockAgent(self._spawn() if as_process else self._host())
         self.callback(self.agent.exit)
         self.callback(self.editor.quit)
         begun = self.editor.call("initialize", protocol_version=1)
@@ -132,32 +132,49 @@ class Rig(ExitStack):
         loading.result(PATIENCE)
         return self
 
-    def _host(self, to_editor):
+    def _host(self):
         ours, theirs = socket.socketpair()
-        relay = self.start(_relay(self.path, to_editor, theirs))
+        relay = self.start(_relay(self.path, *self.editor.far_ends, theirs))
         self.callback(relay.result, PATIENCE)
         return ours
 
-    def _spawn(self, to_editor):
+    def _spawn(self):
         with socket.create_server(("127.0.0.1", 0)) as listener:
             listener.settimeout(PATIENCE)
             bridge = [sys.executable, "-S", "-c", _BRIDGE, str(listener.getsockname()[1])]
-            self.process = spawn(bridge, to_editor, stderr=subprocess.PIPE, text=True)
+            self.process = spawn(bridge, self.editor, stderr=subprocess.PIPE, text=True)
             self.enter_context(self.process)
             return listener.accept()[0]
 
 
-def spawn(agent, to_editor, **options):
-    """`peerturn acp`, with the editor's socket as its standard streams."""
-    with to_editor:
-        return subprocess.Popen([*RELAY, *agent], stdin=to_editor, stdout=to_editor, **options)
+@contextmanager
+def editing(name, home, runtime):
+    """An editor that has started a real agent behind `peerturn acp`."""
+    environment = home.environment | {"PEERTURN_DB": str(runtime.path)}
+    with background_loop() as start:
+        editor = Editor(start)
+        with spawn(ACP_COMMANDS[name], editor, env=environment, cwd=home.project) as relay:
+            try:
+                editor.call("initialize", protocol_version=1).result(PATIENCE)
+                yield editor
+            finally:
+                editor.quit()
+    assert relay.returncode == 0
+
+
+def spawn(agent, editor, **options):
+    stdin, stdout = editor.far_ends
+    with stdin, stdout:
+        return subprocess.Popen([*RELAY, *agent], stdin=stdin, stdout=stdout, **options)
 
 
 async def _relay(path, *connections):
-    streams = [await asyncio.open_connection(sock=it, limit=LONGEST_LINE) for it in connections]
+    stdin, stdout, agent = [
+        await asyncio.open_connection(sock=each, limit=LONGEST_LINE) for each in connections
+    ]
     store = LazyStore(partial(Runtime, path, busy_timeout=0.5))
-    await Proxy(*(Pipe(*each) for each in streams), store, "agent").run()
-    for _, writer in streams:
+    await Proxy(Pipe(stdin[0], stdout[1]), Pipe(*agent), store, "agent").run()
+    for _, writer in (stdin, stdout, agent):
         writer.close()
 
 
@@ -170,8 +187,9 @@ def connected(runtime, thread="thread-1"):
 def allowed(runtime, thread="thread-1"):
     """A scene in which `planner` may ask the thread."""
     conversation, requester = connected(runtime, thread), runtime.register("goal", "planner")
-    requester.open_source("job-1", "Ship the invoice fix")
-    recipient = conversation.allow("job-1").recipient
+    with runtime.transaction():  # So that the session never says that it wants a grant.
+        requester.open_source("job-1", "Ship the invoice fix")
+        recipient = conversation.allow("job-1").recipient
     return testing.Scene(runtime, conversation, requester, "job-1", recipient)
 
 

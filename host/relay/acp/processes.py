@@ -16,10 +16,11 @@ _GRACE_SECONDS = 2.0
 
 @asynccontextmanager
 async def editor() -> AsyncIterator[Pipe]:
-    modes = [os.fstat(stream.fileno()).st_mode for stream in (sys.stdin, sys.stdout)]
-    if not all(stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode) for mode in modes):
+    streams = [os.fstat(stream.fileno()) for stream in (sys.stdin, sys.stdout)]
+    are_pipes = all(stat.S_ISFIFO(each.st_mode) or stat.S_ISSOCK(each.st_mode) for each in streams)
+    if not are_pipes or os.path.samestat(*streams):
         raise UsageError(
-            "peerturn acp talks to an editor through pipes. Put this command where the editor's "
+            "peerturn acp talks to an editor through two pipes. Put this command where the editor's "
             "settings have the agent's, or run: toad acp 'peerturn acp -- AGENT'"
         )
     loop, reader = asyncio.get_running_loop(), asyncio.StreamReader(LONGEST_LINE)
