@@ -23,8 +23,9 @@ from peerturn.machines.lifecycle.states import (
     TurnState,
 )
 from peerturn.machines.progress import Action, Blocker, Stage
-from peerturn.machines.values.answer import Decision, is_tellable
+from peerturn.machines.values.answer import Decision
 from peerturn.machines.values.brief import Brief
+from peerturn.machines.values.output import quotes_nothing
 from peerturn.machines.values.parties import Recipient, RequesterRef
 
 _PRIVATE_CAUSES = (Cause.EXECUTOR_ERROR, Cause.OUTAGE, Cause.RESULT_WRITE_FAILED)
@@ -145,7 +146,7 @@ class Turn:
     def for_requester(cls, entry: Entry) -> "Turn":
         """Without its output, or a detail that could quote the model, the executor or the host."""
         turn = cls.of(entry)
-        may_quote = entry.cause is Cause.INVALID_ANSWER and not is_tellable(entry.detail or "")
+        may_quote = entry.cause is Cause.INVALID_ANSWER and not quotes_nothing(entry.detail or "")
         if may_quote or entry.cause in _PRIVATE_CAUSES:
             return evolve(turn, detail=None)
         return turn

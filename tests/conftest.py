@@ -1,6 +1,7 @@
 import pytest
 
 from peerturn import Runtime, testing
+from support.steps import Clock
 
 
 @pytest.fixture
@@ -12,6 +13,18 @@ def path(tmp_path):
 def runtime(path):
     with Runtime(path) as opened:
         yield opened
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def timed(path, clock):
+    """A scene whose time stands still until `clock.now` is moved."""
+    with Runtime(path, clock=clock) as opened:
+        yield testing.scene(opened)
 
 
 @pytest.fixture

@@ -81,7 +81,7 @@ class Following:
         """Every event of one request and of its grant, in order. A Turn's key serves too."""
         store = self._store
         with store.reading:
-            entries = find.work(store, request_id)
+            entries = find.work(store, request_id, "request_id")
             grant = store.grants.find(entries[-1].source, entries[-1].address)
             last_events = [entry.last_event for entry in entries]
             return store.journal.chains([grant.last_event if grant else 0, *last_events])

@@ -170,7 +170,7 @@ class Looking:
             return prefixes.complete(self._store, kind, prefix, limit, pruned=False)
 
     def _rest(self, name: str, timeout: float | None) -> Rest[StatusItem]:
-        names = [KEY.check("id", name)]
+        names = [KEY.check("name", name)]
         return Rest(
             self._store, names, lambda each: find.work(self._store, each)[-1], self.item, timeout
         )

@@ -60,9 +60,9 @@ def turn(store: Store, key: str, session_id: str | None = None) -> Entry:
     raise NotFound(f"There is no Turn {key}{place}. Check the key.")
 
 
-def work(store: Store, name: str) -> list[Entry]:
+def work(store: Store, name: str, argument: str = "name") -> list[Entry]:
     """The revisions of a request given by its id, or else the one Turn that has this key."""
-    is_digest = DIGEST.regex.fullmatch(KEY.check("id", name))
+    is_digest = DIGEST.regex.fullmatch(KEY.check(argument, name))
     if is_digest and (
         store.entries.was_used(keys.turn_key(name)) or not store.entries.was_used(name)
     ):

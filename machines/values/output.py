@@ -1,10 +1,13 @@
 """What a model wrote, as it is kept."""
 
 import json
+import re
 from typing import NamedTuple
 
-from peerturn.machines.values.answer import Decision
+from peerturn.machines.values.answer import Decision, is_tellable
 from peerturn.machines.values.fields import WHITESPACE
+
+_CUT = re.compile(r"The output was [0-9,]+ bytes, over output_bytes; [0-9,]+ are kept\.")
 
 
 class Conclusion(NamedTuple):
@@ -46,3 +49,8 @@ class Output(NamedTuple):
         if kept == self.size:
             return None
         return f"The output was {self.size:,} bytes, over output_bytes; {kept:,} are kept."
+
+
+def quotes_nothing(fault: str) -> bool:
+    """Whether a fault is sure to hold none of the output. One stored by version 1 may."""
+    return is_tellable(fault) or bool(_CUT.fullmatch(fault))

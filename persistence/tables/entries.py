@@ -22,7 +22,7 @@ from peerturn.machines.lifecycle.states import (
 from peerturn.machines.lifecycle.tables import ANSWER, RESULT
 from peerturn.machines.values import keys
 from peerturn.persistence.checksums import checksum, require_intact
-from peerturn.persistence.sqlite.connection import Connection, Row, damaged
+from peerturn.persistence.sqlite.connection import Connection, Parameters, Row, damaged
 from peerturn.persistence.tables.journal import Journal
 
 # Each field of an entry is the column of that name.
@@ -81,7 +81,7 @@ class Entries:
         self._db = db
         self._journal = journal
 
-    def select(self, sql: str, parameters: Any = ()) -> list[Entry]:
+    def select(self, sql: str, parameters: Parameters = ()) -> list[Entry]:
         """Runs a query that starts with `SELECT`."""
         return [_entry(row) for row in self._db.rows(sql, parameters)]
 

@@ -7,7 +7,7 @@ from support.steps import answered, basis, refused, unchanged
 
 NEVER_VALID = [object(), b"bytes", [1], {"key": 1}, -1, float("nan")]
 TEXT = [*NEVER_VALID, 1, True]
-ID = [*TEXT, "", " a", "a b", "a\n", "a/b", "-a", "é", "a\ud800", "a" * 161]
+ID = [*TEXT, "", " a", "a b", "a\n", "a/b", ".a", "é", "a\ud800", "a" * 161]
 SENTENCE = [*TEXT, None, "", " \n", "a\ud800", "a" * 2_001]
 COUNT = [*NEVER_VALID, None, "1", 0, 1.0, True, 2**63]
 FLAG = [*NEVER_VALID, None, "false", 0]
@@ -40,6 +40,14 @@ BAD = {
     "turn_key": ID,
     "wait": [*NEVER_VALID, None, "1", True],
     "before": ID,
+    "data": [object(), b"bytes", {1: 2}, [float("nan")], {"a": {"b"}}, "a\ud800", "a" * 10_000_000],
+    "expires_in": [*NEVER_VALID, "1", True],
+    "name": [*TEXT, None, ""],
+    "operator": [*TEXT, "", "a" * 4_097],
+    "request_ids": [*NEVER_VALID[:3], None, "a" * 64, [], 1],
+    "to": [*TEXT, ""],
+    "turns_per_hour": [*NEVER_VALID, "1", 0, 1.0, True, 10_001],
+    "waiting": FLAG,
 }
 
 
@@ -64,19 +72,26 @@ def good_calls(scene, receipt):
         (runtime.before_commit, {"hook": print}),
         (runtime.after_commit, {"hook": print}),
         (conversation.observe, identity),
-        (conversation.allow, source),
+        (runtime.item, {"name": receipt.request_id}),
+        (runtime.decline, source),
+        (runtime.sources, {"waiting": False}),
+        (conversation.release, request),
+        (conversation.dismiss, request),
+        (conversation.allow, source | {"turns_per_hour": 1}),
         (conversation.revoke, source),
-        (conversation.submit, {"text": "Hello", "key": "hello"}),
+        (conversation.submit, {"text": "Hello", "key": "hello", "data": None}),
         (conversation.stop, {"turn_key": receipt.turn_key, "force": False}),
         (conversation.claim, {"wait": 0, "turn_key": None}),
         (conversation.requests, page),
         (conversation.turns, page),
         (conversation.transcript, page),
-        (requester.open_source, {"parent_request_id": "new", "purpose": "New"}),
+        (requester.open_source, {"parent_request_id": "new", "purpose": "New", "operator": None}),
+        (requester.ask_for_grant, source | {"to": None}),
+        (requester.wait_any, {"request_ids": [receipt.request_id], "timeout": 0}),
         (requester.close_source, source),
         (requester.discover, source),
         (requester.request, source | brief | {"recipient": scene.recipient, "operation_id": "op"}),
-        (requester.revise, control | brief),
+        (requester.revise, control | brief | {"expires_in": None}),
         (requester.cancel, control),
         (requester.inspect, request),
         (requester.read, request | {"limit": 1, "after": None}),

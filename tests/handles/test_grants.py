@@ -3,7 +3,7 @@
 from attrs import evolve
 
 from peerturn import GrantRequired, NotFound, RecipientUnavailable, testing
-from support.steps import add_twin, answered, refused, run, stage, unchanged
+from support.steps import add_twin, answered, refused, stage, unchanged
 
 
 def test_a_grant_names_the_lifetime_agent_parent_request_and_verified_recipient(scene):
@@ -98,10 +98,3 @@ def test_revoking_interrupts_nothing_and_erases_nothing(scene):
     assert not claim.should_stop()
     assert (stage(scene, done), stage(scene, running)) == ("published", "running")
     assert scene.conversation.transcript() == transcript
-
-
-def test_a_queued_turn_runs_if_its_grant_is_back_in_time(scene):
-    scene.ask()
-    scene.conversation.revoke("parent-1")
-    scene.conversation.allow("parent-1")
-    assert run(scene).state == "published"

@@ -1,5 +1,5 @@
 from peerturn import Runtime, testing
-from support.steps import answered, failed, moves, run
+from support.steps import answered, failed, moves, owed, run
 
 
 def test_the_journal_has_every_transition_of_a_lifecycle_creation_included(scene):
@@ -7,7 +7,9 @@ def test_the_journal_has_every_transition_of_a_lifecycle_creation_included(scene
     scene.requester.read()
     scene.requester.consume(receipt.request_id, "conclusion")
     assert [(e.machine, e.trigger, e.source, e.dest) for e in scene.runtime.events()] == [
+        ("source", "create", None, "waiting"),
         ("grant", "create", None, "allowed"),
+        ("source", "answer", "waiting", "open"),
         ("revision", "create", None, "pending"),
         ("revision", "admit", "pending", "admitted"),
         ("turn", "create", None, "queued"),
@@ -28,8 +30,9 @@ def test_an_event_says_what_moved_where_and_when(path):
         human, [grant] = scene.say(), scene.conversation.grants()
         events = runtime.events()
     request = receipt.request_id
-    assert {(event.at, event.session_id) for event in events} == {(42, "session-1")}
+    assert {(event.at, event.session_id) for event in events} == {(42, "session-1"), (42, None)}
     assert {(e.machine, e.entity_id, e.request_id, e.revision) for e in events} == {
+        ("source", "parent-1", None, None),
         ("grant", grant.id, None, None),
         ("revision", f"{request}/1", request, 1),
         ("revision", f"{request}/2", request, 2),
@@ -84,3 +87,17 @@ def test_a_timeline_is_one_requests_events_and_its_grants(scene):
         for event in scene.runtime.events()
         if event.request_id == receipt.request_id or event.entity_id == grant.id
     ]
+
+
+def test_a_human_turn_has_a_timeline_too(scene):
+    key = scene.say().key
+    run(scene)
+    assert moves(scene.runtime.timeline(key)) == ["turn.create", "turn.start", "turn.complete"]
+
+
+def test_stopping_an_owed_turn_is_journalled_as_giving_its_answer_up(scene):
+    receipt = owed(scene)
+    scene.conversation.stop(receipt.turn_key)
+    timeline = moves(scene.runtime.timeline(receipt.request_id))
+    assert timeline[-3:] == ["turn.fail", "answer.create", "answer.give_up"]
+    assert not scene.runtime.recover()

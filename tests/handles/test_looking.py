@@ -12,6 +12,7 @@ from support.steps import (
     lose_holder,
     owed,
     run,
+    serve_by_hand,
     unchanged,
 )
 
@@ -67,6 +68,14 @@ def test_a_requester_never_sees_a_turns_raw_output_and_the_owner_does(scene):
     assert scene.conversation.requests()[0].turn.output == "A private aside"
 
 
+@pytest.mark.parametrize(("output", "told"), [("Fine", "no JSON object"), ("x" * 99, "99 bytes")])
+def test_a_requester_is_told_what_kind_of_fault_an_answer_had(scene, path, output, told):
+    Runtime(path, limits=Limits(output_bytes=50)).close()
+    receipt = scene.ask()
+    scene.conversation.claim().finish(output)
+    assert told in scene.requester.inspect(receipt.request_id).turn.detail
+
+
 def test_a_requester_learns_nothing_of_the_raw_output_from_why_it_was_invalid(scene):
     receipt = scene.ask()
     scene.conversation.claim().finish('{"the password is hunter2": 1}')
@@ -84,14 +93,14 @@ def test_the_transcript_labels_peer_input_and_shows_its_purpose_and_conclusion(s
     ] == [("Owner", "Hello", "Hi", None), ("Collaborator", "Review it", "It holds.", "defer")]
 
 
-def test_the_transcript_shows_no_instructions_and_no_unpublished_output(scene):
+def test_the_transcript_shows_no_instructions_and_no_unpublished_answer(scene):
     owed(scene)
     human = scene.say()
     claim = scene.conversation.claim()
     scene.conversation.stop(human.key)
     claim.finish("Too late")
     transcript = scene.conversation.transcript()
-    assert [line.reply for line in transcript] == [None, None]
+    assert [line.reply for line in transcript] == [None, "Too late"]
     assert testing.brief().context not in repr(transcript)
     scene.runtime.recover()
     assert scene.conversation.transcript()[0].reply == "It holds."
@@ -121,6 +130,7 @@ def test_an_unknown_request_or_turn_is_not_found(scene, key):
 
 
 def test_a_request_that_is_moving_has_a_next_step_and_no_blocker(scene):
+    serve_by_hand(scene)
     receipt = scene.ask()
     assert standing(scene, receipt) == ("queued", None, "work")
     claim = scene.conversation.claim()
@@ -138,7 +148,6 @@ def test_a_request_that_is_moving_has_a_next_step_and_no_blocker(scene):
 @pytest.mark.parametrize(
     ("arise", "expected"),
     [
-        (lambda s, _: s.conversation.revoke("parent-1"), ("grant_revoked", "allow", "work")),
         (lambda s, _: s.conversation.disconnect(), ("disconnected", "connect", "work")),
         (lambda s, _: add_twin(s), ("twin", "disconnect_twin", "work")),
         (lambda s, _: s.requester.close_source("parent-1"), ("source_unavailable", "ask_again")),
@@ -154,12 +163,14 @@ def test_a_request_that_is_moving_has_a_next_step_and_no_blocker(scene):
     ],
 )
 def test_blocked_by_names_the_failing_check_and_next_step_its_remedy(scene, arise, expected):
+    serve_by_hand(scene)
     receipt = scene.ask()
     arise(scene, receipt)
     assert standing(scene, receipt) == ("queued", *expected)
 
 
 def test_blocked_by_names_the_turn_ahead_and_what_it_needs(scene):
+    serve_by_hand(scene)
     human, receipt = scene.say(), scene.ask()
     assert scene.requester.inspect(receipt.request_id).turn_ahead == human.key
     assert standing(scene, receipt) == ("queued", "turn_ahead", "work")
@@ -170,6 +181,7 @@ def test_blocked_by_names_the_turn_ahead_and_what_it_needs(scene):
 
 
 def test_a_lost_holder_blocks_its_own_request_and_those_behind_it(scene):
+    serve_by_hand(scene)
     held, behind = scene.ask(), scene.ask()
     lose_holder(scene)
     assert standing(scene, held) == ("running", "holder_lost", "recover")
@@ -177,6 +189,7 @@ def test_a_lost_holder_blocks_its_own_request_and_those_behind_it(scene):
 
 
 def test_a_pending_request_waits_for_room_and_then_for_its_retry(scene, path):
+    serve_by_hand(scene)
     Runtime(path, limits=Limits(queued_peer_turns=1)).close()
     scene.ask()
     with pytest.raises(QueueFull) as full:
@@ -209,8 +222,10 @@ def test_an_owed_result_behind_a_revoked_grant_says_allow_it_again_and_not_revis
     assert standing(scene, receipt) == ("failed", "result_owed", "recover")
     scene.conversation.revoke("parent-1")
     view = scene.requester.inspect(receipt.request_id)
-    assert view.blocked_by == "grant_revoked"
-    assert view.next_step == "The owner can allow it again; then the host runs recover."
+    assert (view.blocked_by, view.actions) == ("withheld", ("allow", "release"))
+    assert view.next_step == (
+        "The owner can allow it again; then the owner reads the answer and releases it."
+    )
 
 
 def test_a_result_is_blocked_only_by_its_route(scene):

@@ -187,7 +187,7 @@ def test_the_agenda_tells_waiting_from_returned_from_corrected_with_results_firs
         for item in agenda.items
     ] == [
         (corrected.request_id, 1, False, "consume_peer_result", "conclusion"),
-        (stuck.request_id, 1, False, "await_peer_result", None),
+        (stuck.request_id, 1, False, "revise_peer_request", None),
         (corrected.request_id, 2, True, "await_peer_result", None),
     ]
     last = agenda.items[-1]

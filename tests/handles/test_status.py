@@ -235,6 +235,7 @@ def test_a_pruned_id_never_comes_to_mean_other_work(scene):
 
 
 def test_a_person_is_not_shown_as_waiting_behind_a_peer_turn_that_waits_for_a_twin(scene):
+    serve_by_hand(scene)
     scene.ask()
     scene.say()
     scene.runtime.connect("twin", scene.conversation.identity)

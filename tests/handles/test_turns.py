@@ -152,7 +152,7 @@ def test_raw_output_is_committed_before_anything_judges_it(scene, path):
         assert other.turn(receipt.turn_key).output == "Not JSON"
     turn = claim.publish()
     assert (turn.state, turn.cause, turn.output) == ("failed", "invalid_answer", "Not JSON")
-    assert "not valid JSON" in turn.detail
+    assert "no JSON object" in turn.detail
 
 
 def test_saving_the_same_output_again_is_safe_and_other_output_is_a_conflict(scene, path):
@@ -218,7 +218,7 @@ def test_there_is_nothing_to_publish_before_output_is_saved(scene, path):
 def test_a_human_turn_has_no_saved_output_state(scene, path):
     scene.say()
     claim = scene.conversation.claim()
-    with refused(path, IllegalTransition, "save_output.*complete"):
+    with refused(path, IllegalTransition, "save_output.*human Turn"):
         claim.save_output("Hi")
 
 

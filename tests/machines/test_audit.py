@@ -4,7 +4,7 @@ from attrs import evolve
 
 from peerturn.machines.lifecycle import audit
 from peerturn.machines.lifecycle.entry import Entry
-from peerturn.machines.lifecycle.tables import Cause, TurnState
+from peerturn.machines.lifecycle.states import Cause, TurnState
 from peerturn.machines.records import Event
 
 
@@ -32,8 +32,13 @@ def test_the_journal_does_not_fix_the_cause_of_a_turn_that_is_being_interrupted(
         queued_at=1.0,
         started_at=2.0,
     )
-    assert list(audit.against_journal(entry, [QUEUED, RUNNING, INTERRUPTING])) == []
-    [problem] = audit.against_journal(entry, [QUEUED, RUNNING, INTERRUPTING, INTERRUPTING])
+    assert (
+        list(audit.against_journal(entry, [QUEUED, RUNNING, INTERRUPTING], answer_inherited=False))
+        == []
+    )
+    [problem] = audit.against_journal(
+        entry, [QUEUED, RUNNING, INTERRUPTING, INTERRUPTING], answer_inherited=False
+    )
     assert "cannot follow interrupting" in problem
 
 
@@ -47,7 +52,7 @@ def test_a_grant_is_lapsed_exactly_when_its_source_is_closed():
     allowed = [evolve(event(1, "create", None, "allowed"), machine="grant")]
     lapsed = [*allowed, evolve(event(2, "lapse", "allowed", "lapsed"), machine="grant")]
     wrong = ["A grant must be lapsed exactly when its source is closed."]
-    assert list(audit.of_grant("allowed", allowed, is_open=True)) == []
-    assert list(audit.of_grant("lapsed", lapsed, is_open=False)) == []
-    assert list(audit.of_grant("allowed", allowed, is_open=False)) == wrong
-    assert list(audit.of_grant("lapsed", lapsed, is_open=True)) == wrong
+    assert list(audit.of_grant("allowed", 0, allowed, is_open=True)) == []
+    assert list(audit.of_grant("lapsed", 0, lapsed, is_open=False)) == []
+    assert list(audit.of_grant("allowed", 0, allowed, is_open=False)) == wrong
+    assert list(audit.of_grant("lapsed", 0, lapsed, is_open=True)) == wrong

@@ -6,8 +6,8 @@ import pytest
 from attrs import evolve
 
 from peerturn import IllegalTransition, Limits, OperationConflict, PeerturnError, QueueFull
-from peerturn.machines import Cause, Facts, GrantState, Unavailable, progress
-from peerturn.machines.lifecycle import requests, turns
+from peerturn.machines import Cause, Facts, GrantState, Situation, Unavailable, progress
+from peerturn.machines.lifecycle import answers, requests, turns
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.records import Turn
 from peerturn.machines.values.output import Output
@@ -22,7 +22,7 @@ ELIGIBLE = Facts(
     unavailable=None,
     grant=GrantState.ALLOWED,
 )
-REVOKED = evolve(ELIGIBLE, grant=GrantState.REVOKED)
+REVOKED = evolve(ELIGIBLE, grant=GrantState.REVOKED, revoked_since=True)
 VALID = Output.keep(
     '{"decision": "adopt", "reason": "Yes", "text": "Done", "request_revision": 1, '
     f'"request_digest": "{DIGEST}"}}',
@@ -38,23 +38,42 @@ def new():
 
 
 def pending():
-    requests.create(entry := new(), ELIGIBLE)
+    requests.create(entry := new(), ELIGIBLE, None, 1.0)
     return entry
 
 
 def queued():
-    requests.admit(entry := pending(), Limits(), 0, 1.0)
+    requests.admit(entry := pending(), ELIGIBLE, Limits(), 0, 1.0)
+    return entry
+
+
+def start(entry, facts=None):
+    situation = Situation(facts, human=not entry.is_peer)
+    turns.start(entry, situation, "holder", 1, 2.0, observed=False)
+    return entry
+
+
+def publish(entry, facts, output=VALID, now=NOW):
+    turns.publish(entry, facts, answers.judge(entry, output), now, observed=False)
+    return entry
+
+
+def finish(entry, now=NOW):
+    turns.save_output(entry, VALID, now, may_complete=True)
+    return entry
+
+
+def cancel(entry):
+    requests.cancel([entry], ELIGIBLE, basis(entry), NOW)
     return entry
 
 
 def running():
-    turns.start(entry := queued(), "holder", 2.0)
-    return entry
+    return start(queued(), ELIGIBLE)
 
 
 def saved():
-    turns.save_output(entry := running(), 3.0)
-    return entry
+    return finish(running(), 3.0)
 
 
 def stopping():
@@ -63,18 +82,19 @@ def stopping():
 
 
 def owed():
-    turns.publish(entry := saved(), REVOKED, VALID, 4.0)
-    return entry
+    return publish(saved(), evolve(ELIGIBLE, identity_matches=False), now=4.0)
+
+
+def withheld():
+    return publish(saved(), REVOKED, now=4.0)
 
 
 def published():
-    turns.publish(entry := saved(), ELIGIBLE, VALID, 4.0)
-    return entry
+    return publish(saved(), ELIGIBLE, now=4.0)
 
 
 def human():
-    turns.start(entry := turns.submit("s", "hello", "Hello", 1.0), "holder", 2.0)
-    return entry
+    return start(turns.submit("s", "hello", "Hello", 1.0, has_data=False))
 
 
 def human_stopping():
@@ -88,19 +108,19 @@ def basis(entry):
 
 # The entry that each point sees, its rule, and the move that a failing check must prevent.
 POINTS = {
-    "request": (new, requests.create, ("revision", "create")),
-    "retry": (owed, lambda entry, facts: requests.resume(entry, facts, NOW), ("result", "create")),
-    "start": (
-        queued,
-        lambda entry, facts: turns.screen(entry, facts, NOW) and turns.start(entry, "holder", NOW),
-        ("turn", "start"),
+    "request": (
+        new,
+        lambda entry, facts: requests.create(entry, facts, None, NOW),
+        ("revision", "create"),
     ),
-    "publication": (
-        saved,
-        lambda entry, facts: turns.publish(entry, facts, VALID, NOW),
+    "retry": (owed, lambda entry, facts: requests.resume(entry, facts, NOW), ("result", "create")),
+    "start": (queued, start, ("turn", "start")),
+    "publication": (saved, publish, ("result", "create")),
+    "recovery": (
+        owed,
+        lambda entry, facts: answers.recover(entry, facts, NOW),
         ("result", "create"),
     ),
-    "recovery": (owed, lambda entry, facts: turns.recover(entry, facts, NOW), ("result", "create")),
 }
 FAILING = {
     "cancelled": True,
@@ -110,6 +130,8 @@ FAILING = {
     "identity_matches": False,
     "unavailable": Unavailable.TWIN,
     "grant": None,
+    "revoked_since": True,
+    "expired": True,
 }
 
 
@@ -130,7 +152,7 @@ def stop(entry):
 
 
 def give_up(entry):
-    turns.fail(entry, Cause.EXECUTOR_ERROR, "Down", None, NOW)
+    turns.fail(entry, Cause.EXECUTOR_ERROR, "Down", NOW)
 
 
 @pytest.mark.parametrize(
@@ -149,27 +171,27 @@ def give_up(entry):
             "superseded",
             None,
         ),
-        (queued, lambda entry: requests.cancel([entry], basis(entry), NOW), "cancelled", None),
+        (queued, cancel, "cancelled", None),
         (running, give_up, "failed", "Down"),
         (running, lambda entry: turns.stop(entry, force=True, now=NOW), "failed", STOPPED),
         (stopping, give_up, "failed", STOPPED),
-        (stopping, lambda entry: turns.save_output(entry, NOW), "failed", STOPPED),
+        (stopping, finish, "failed", STOPPED),
         (stopping, lambda entry: turns.publish_nothing(entry, NOW), "failed", STOPPED),
-        (saved, lambda entry: turns.publish(entry, ELIGIBLE, VALID, NOW), "published", None),
+        (saved, lambda entry: publish(entry, ELIGIBLE), "published", None),
         (
             saved,
-            lambda entry: turns.publish(entry, evolve(ELIGIBLE, current=False), VALID, NOW),
+            lambda entry: publish(entry, evolve(ELIGIBLE, current=False)),
             "superseded",
             None,
         ),
         (
             saved,
-            lambda entry: turns.publish(entry, ELIGIBLE, INVALID, NOW),
+            lambda entry: publish(entry, ELIGIBLE, INVALID),
             "failed",
-            turns.fault(new(), INVALID),
+            answers.judge(new(), INVALID).fault,
         ),
-        (human, lambda entry: turns.complete(entry, VALID, NOW), "completed", None),
-        (human_stopping, lambda entry: turns.complete(entry, VALID, NOW), "cancelled", STOPPED),
+        (human, finish, "completed", None),
+        (human_stopping, finish, "cancelled", STOPPED),
     ],
 )
 def test_however_a_turn_ends_it_says_when_and_why_and_has_no_holder(make, rule, state, detail):
@@ -179,22 +201,22 @@ def test_however_a_turn_ends_it_says_when_and_why_and_has_no_holder(make, rule, 
 
 
 def test_a_holder_interrupts_only_a_model_that_is_still_running():
-    turns.interrupt(slow := running(), "Too slow", 3.0)
-    assert turns.should_stop(slow)
-    turns.save_output(slow, NOW)
-    assert (slow.turn_state, slow.cause, slow.detail) == ("failed", "executor_error", "Too slow")
-    turns.interrupt(in_time := saved(), "Too slow", NOW)
+    turns.interrupt(slow := running(), Cause.TIMED_OUT, "Too slow", 3.0)
+    assert turns.should_stop(slow, 3.0)
+    turns.save_output(slow, INVALID, NOW, may_complete=True)
+    assert (slow.turn_state, slow.cause, slow.detail) == ("failed", "timed_out", "Too slow")
+    turns.interrupt(in_time := saved(), Cause.TIMED_OUT, "Too slow", NOW)
     assert in_time.turn_state == "saved-output"
 
 
-def test_stopping_a_failed_turn_withholds_its_owed_result_and_changes_nothing_else():
+def test_stopping_a_failed_turn_gives_up_its_answer_and_changes_nothing_else():
     stop(entry := owed())
-    turns.recover(entry, ELIGIBLE, NOW)
-    assert (entry.result_state, entry.cause, entry.ended_at) == (None, "grant_revoked", 4.0)
+    answers.recover(entry, ELIGIBLE, NOW)
+    assert (entry.result_state, entry.cause, entry.ended_at) == (None, "recipient_unavailable", 4.0)
 
 
 def test_a_failures_detail_is_cut_to_4000_bytes():
-    turns.fail(entry := running(), Cause.EXECUTOR_ERROR, "é" * 3_000, None, NOW)
+    turns.fail(entry := running(), Cause.EXECUTOR_ERROR, "é" * 3_000, NOW)
     assert entry.detail == "é" * 2_000
 
 
@@ -207,12 +229,11 @@ def test_a_turn_names_its_conversation_and_only_a_peers_names_a_revision():
 def test_a_requester_is_told_why_a_check_failed_and_not_what_an_executor_said():
     give_up(crashed := running())
     assert Turn.for_requester(crashed).detail is None
-    assert "no grant" in Turn.for_requester(owed()).detail
+    assert "no grant" in Turn.for_requester(withheld()).detail
 
 
 def test_a_request_with_a_result_needs_no_grant_to_move_on():
-    queue = progress.Queue(None, holder_lost=False, count_peer_turns=lambda: 0)
-    assert progress.of_request(published(), REVOKED, queue, Limits()).actions == ("read",)
+    assert progress.of_request(published(), REVOKED, None, Limits()).actions == ("read",)
 
 
 def test_waiting_makes_sense_only_while_a_turn_is_under_way():
@@ -221,17 +242,17 @@ def test_waiting_makes_sense_only_while_a_turn_is_under_way():
 
 
 def test_work_is_finished_only_when_nobody_waits_for_it_and_no_answer_would_be_lost():
-    assert not any(make().finished for make in (pending, queued, saved, owed, published))
-    requests.cancel([cancelled := queued()], basis(cancelled), NOW)
-    turns.complete(completed := human(), VALID, NOW)
+    assert not any(make().finished for make in (pending, queued, saved, owed, withheld, published))
+    cancel(cancelled := queued())
+    finish(completed := human())
     requests.abandon(abandoned := owed())
     assert (cancelled.finished, completed.finished, abandoned.finished) == (True, True, False)
 
 
 def test_an_entry_is_in_the_lane_of_what_it_waits_for():
     give_up(failed := running())
-    requests.cancel([cancelled := queued()], basis(cancelled), NOW)
-    turns.complete(completed := human(), VALID, NOW)
+    cancel(cancelled := queued())
+    finish(completed := human())
     lanes = [entry.lane for entry in (owed(), failed, cancelled, completed)]
     assert lanes == ["owed", "failed", "dropped", None]
 
@@ -252,8 +273,8 @@ def test_discovery_says_why_a_grant_leads_nowhere(scene):
 
 
 def test_a_human_turn_refuses_to_save_output_and_says_what_it_can_do():
-    with pytest.raises(IllegalTransition, match=r"save_output a human turn that is running.*compl"):
-        turns.save_output(human(), NOW)
+    with pytest.raises(IllegalTransition, match="a human Turn, which is finished in one step"):
+        turns.save_output(human(), VALID, NOW, may_complete=False)
 
 
 def test_other_output_a_second_time_is_told_that_the_first_is_kept():

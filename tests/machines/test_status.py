@@ -1,56 +1,54 @@
 """Corners of how an overview picks its items, and says how they stand."""
 
-import pytest
-
-from peerturn import Limits, Stage, StatusItem
+from peerturn import Stage, StatusItem
 from peerturn.machines import status
-from peerturn.machines.lifecycle import turns
-from peerturn.machines.lifecycle.entry import Entry
-from peerturn.machines.lifecycle.tables import ResultState, RevisionState, TurnState
-from peerturn.machines.progress import Queue
-from support.steps import owed
+from support.steps import failed, owed, run, serve_by_hand
 
 
-@pytest.mark.parametrize(
-    ("started", "connected", "blocked_by", "actions"),
-    [
-        (False, True, None, ("work",)),
-        (False, False, "disconnected", ("connect", "work")),
-        (True, True, None, ("wait",)),
-        (True, False, None, ("wait",)),
-    ],
-)
-def test_only_a_disconnection_holds_up_a_persons_turn_and_only_before_it_starts(
-    started, connected, blocked_by, actions
-):
-    entry = turns.submit("s", "hello", "Hello", 1.0)
-    if started:
-        turns.start(entry, "holder", 2.0)
-    queue = Queue(entry, holder_lost=False, count_peer_turns=lambda: 0)
-    standing = status.of_turn(entry, queue, Limits(), connected=connected, twin=False)
-    assert (standing.blocked_by, standing.actions) == (blocked_by, actions)
+def standing(scene, name):
+    item = scene.runtime.item(name)
+    return item.blocked_by, *item.actions
 
 
-@pytest.mark.parametrize(
-    ("twin", "revision", "state", "ahead"),
-    [
-        (True, 1, TurnState.QUEUED, None),
-        (False, 1, TurnState.QUEUED, "head"),
-        (True, 0, TurnState.QUEUED, "head"),
-        (True, 1, TurnState.RUNNING, "head"),
-    ],
-)
-def test_a_person_is_not_behind_a_peer_turn_that_waits_out_a_twin(twin, revision, state, ahead):
-    head = Entry(key="head", revision=revision, turn_state=state)
-    queue = Queue(head, holder_lost=False, count_peer_turns=lambda: 1)
-    entry = turns.submit("s", "hello", "Hello", 1.0)
-    assert status.of_turn(entry, queue, Limits(), connected=True, twin=twin).turn_ahead == ahead
+def can(scene, name):
+    item = scene.runtime.item(name)
+    words = "may_stop", "may_release", "may_dismiss", "stopping", "answered"
+    return {word for word in words if getattr(item, word)}
 
 
-def test_an_earlier_revisions_result_is_still_to_be_read():
-    entry = Entry(RevisionState.SUPERSEDED, TurnState.PUBLISHED, ResultState.PUBLISHED, revision=1)
-    queue = Queue(None, holder_lost=False, count_peer_turns=lambda: 0)
-    assert status.of_turn(entry, queue, Limits(), connected=False, twin=True).actions == ("read",)
+def test_only_a_disconnection_holds_up_a_persons_turn_and_only_before_it_starts(scene):
+    serve_by_hand(scene)
+    first, second = scene.say().key, scene.say().key
+    assert standing(scene, first) == (None, "work")
+    scene.conversation.claim()
+    scene.conversation.disconnect()
+    assert standing(scene, first) == (None, "wait")
+    assert standing(scene, second) == ("disconnected", "connect", "wait", "work")
+
+
+def test_an_earlier_revisions_result_is_still_to_be_read(scene):
+    first = scene.ask()
+    run(scene)
+    scene.revise(first)
+    scene.conversation.disconnect()
+    assert standing(scene, first.turn_key) == (None, "read")
+
+
+def test_an_item_says_what_its_owner_can_do_to_it(scene):
+    assert can(scene, failed(scene).request_id) == {"may_dismiss"}
+    kept = owed(scene).request_id
+    assert can(scene, kept) == {"may_stop"}
+    scene.conversation.revoke("parent-1")
+    assert can(scene, kept) == {"may_stop", "may_release", "may_dismiss"}
+    scene.conversation.dismiss(kept)
+    assert can(scene, kept) == {"may_stop", "may_release"}
+    scene.conversation.allow("parent-1")
+    scene.conversation.release(kept)
+    assert can(scene, kept) == {"answered"}
+    done, _, stopped = scene.say().key, run(scene), scene.say().key
+    scene.conversation.claim()
+    scene.conversation.stop(stopped)
+    assert (can(scene, done), can(scene, stopped)) == ({"answered"}, {"may_stop", "stopping"})
 
 
 def test_the_samples_of_a_stage_cover_every_lane_that_it_can_be_in():

@@ -1,25 +1,45 @@
 """Every (state, trigger) pair, against grids that are laid out by state and not by trigger."""
 
+import logging
 import subprocess
 import sys
+from typing import get_args
 
 import pytest
+import transitions
 
 from peerturn.machines import (
+    ANSWER,
     COUPLINGS,
     GRANT,
     HELD,
     MACHINES,
     RESULT,
     REVISION,
+    SOURCE,
     TURN,
     IllegalTransition,
     InvalidInput,
     StateMachine,
 )
+from peerturn.machines.lifecycle import states
 
 # A row is a state, the first being the initial one. A dash is a move that must be refused.
 GRIDS = {
+    SOURCE: """
+        .        answer  ask      close
+        waiting  open    -        closed
+        open     -       waiting  closed
+        closed   -       -        -
+    """,
+    ANSWER: """
+        .           doubt       verify  withhold  release    recover    give_up
+        owed        unverified  -       withheld  -          recovered  given-up
+        unverified  -           owed    -         -          -          given-up
+        withheld    -           -       -         recovered  -          given-up
+        recovered   -           -       -         -          -          -
+        given-up    -           -       -         -          -          -
+    """,
     GRANT: """
         .        revoke   allow    lapse
         allowed  revoked  -        lapsed
@@ -27,23 +47,24 @@ GRIDS = {
         lapsed   -        -        -
     """,
     REVISION: """
-        .           admit     supersede   cancel
-        pending     admitted  superseded  cancelled
-        admitted    -         superseded  cancelled
-        superseded  -         -           -
-        cancelled   -         -           -
+        .           admit     dismiss    supersede   cancel
+        pending     admitted  -          superseded  cancelled
+        admitted    -         dismissed  superseded  cancelled
+        dismissed   -         -          superseded  cancelled
+        superseded  -         -          -           -
+        cancelled   -         -          -           -
     """,
     TURN: """
-.            start   complete  save_output  publish   supersede  interrupt    cancel    fail
-queued       running -         -            -         superseded -            cancelled failed
-running      -       completed saved-output -         -          interrupting -         failed
-saved-output -       -         -            published superseded -            cancelled failed
-interrupting -       -         -            -         -          -            cancelled failed
-completed    -       -         -            -         -          -            -         -
-published    -       -         -            -         -          -            -         -
-superseded   -       -         -            -         -          -            -         -
-cancelled    -       -         -            -         -          -            -         -
-failed       -       -         -            -         -          -            -         -
+. start complete save_output salvage publish supersede interrupt cancel fail
+queued       running - - - - superseded - cancelled failed
+running      - completed saved-output - - - interrupting - failed
+saved-output - - - - published superseded - cancelled failed
+interrupting - - - saved-output - - - cancelled failed
+completed    - - - - - - - - -
+published    - - - - - - - - -
+superseded   - - - - - - - - -
+cancelled    - - - - - - - - -
+failed       - - - - - - - - -
     """,
     RESULT: """
         .          read  consume
@@ -134,9 +155,11 @@ def test_a_turn_is_held_while_running_saved_or_interrupting():
 
 def test_the_machines_go_by_the_names_in_the_journal():
     assert list(MACHINES.items()) == [
+        ("source", SOURCE),
         ("grant", GRANT),
         ("revision", REVISION),
         ("turn", TURN),
+        ("answer", ANSWER),
         ("result", RESULT),
     ]
 
@@ -158,8 +181,25 @@ def test_importing_the_machines_loads_neither_sqlite_nor_rich():
 
 def test_a_machine_words_its_moves_as_the_journal_has_them():
     machine = StateMachine("grant", GRANT.initial, *GRANT.transitions)
-    assert machine.creation == ("grant", "create", "", "allowed", "")
-    assert machine.move("allowed", "revoke") == (
+    assert machine.create() == ("allowed", ("grant", "create", "", "allowed", ""))
+    assert machine.move("allowed", "revoke", None) == (
         "revoked",
         ("grant", "revoke", "allowed", "revoked", ""),
     )
+
+
+def test_the_types_of_an_event_list_exactly_the_words_of_the_tables():
+    machines = MACHINES.values()
+    triggers = {row.trigger for machine in machines for row in machine.transitions}
+    assert set(get_args(states.MachineName)) == set(MACHINES)
+    assert set(get_args(states.AnyTrigger)) == {"create", *triggers}
+    assert set(get_args(states.StateName)) == {each for one in machines for each in one.states}
+    assert set(get_args(states.CauseName)) == set(states.Cause)
+
+
+def test_transitions_logs_a_hosts_own_machines_and_none_of_ours(caplog):
+    caplog.set_level(logging.DEBUG)
+    StateMachine("grant", GRANT.initial, *GRANT.transitions).step("allowed", "revoke")
+    assert caplog.records == []
+    transitions.Machine(states=["a", "b"], initial="a").to_b()
+    assert caplog.records

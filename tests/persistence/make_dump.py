@@ -1,6 +1,6 @@
 """Prints an SQL dump of a store that has every state, cause and lane in it.
 
-    python tests/persistence/make_dump.py > tests/persistence/version_1.sql
+    python tests/persistence/make_dump.py > tests/persistence/version_2.sql
 
 A released format's dump is never made again. A new format gets a new file beside it.
 """
@@ -11,9 +11,11 @@ import sqlite3
 import tempfile
 from contextlib import closing, suppress
 from pathlib import Path
+from types import SimpleNamespace
 from unittest import mock
 
-from peerturn import Limits, QueueFull, Runtime, testing
+from peerturn import Cause, Limits, QueueFull, Runtime, testing
+from peerturn.writes import serving, turns
 
 GOAL_INSTANCE = "ginst_" + "1" * 32
 
@@ -28,10 +30,10 @@ class Desk:
         self.requester.open_source(name, f"The source for {name}")
         self.recipient = self.conversation.allow(name).recipient
 
-    def ask(self, suffix=""):
+    def ask(self, suffix="", **options):
         operation_id = self.name + suffix
         brief = testing.brief(f"About {operation_id}")
-        return self.requester.request(self.name, self.recipient, operation_id, brief)
+        return self.requester.request(self.name, self.recipient, operation_id, brief, **options)
 
     def revise(self, basis, brief):
         return self.requester.revise(
@@ -180,6 +182,61 @@ def conversations_that_cannot_receive(runtime):
     runtime.connect("twin-2", testing.identity("shared"))
 
 
+def what_version_2_added(runtime):
+    store = runtime._store
+    desk = Desk(runtime, "hosted")
+    desk.conversation.submit("", key="human-hosted", data={"image": "发票.png"})
+    claim = desk.conversation.claim()
+    claim.report({"tokens": 7})
+    claim.finish("An invoice")
+
+    claim = Desk(runtime, "wrapped").start()[1]
+    claim.finish(f"Here it is: {testing.answer(claim, 'Unwrapped')}")
+
+    Desk(runtime, "paused").start()[1].outage("Rate limited", 86_400)
+    Desk(runtime, "deadline").ask(expires_in=1e9)
+    desk = Desk(runtime, "expired")
+    desk.ask(expires_in=0)
+    desk.conversation.claim()
+
+    for cause in (Cause.TIMED_OUT, Cause.SHUTDOWN):
+        receipt, claim = Desk(runtime, cause.value).start()
+        turns.interrupt(store, receipt.turn_key, cause, "Its holder stopped it.")
+        claim.fail("Interrupted")
+
+    desk = Desk(runtime, "dismissed")
+    receipt, claim = desk.start()
+    claim.fail("Down")
+    desk.conversation.dismiss(receipt.request_id)
+
+    desk = Desk(runtime, "given-up")
+    receipt, claim = desk.save()
+    claim.fail("The line dropped")
+    desk.conversation.stop(receipt.turn_key)
+
+    receipt = Desk(runtime, "unverified").ask()
+    turns.start_next(store, "unverified", observed=True)
+    claim = SimpleNamespace(revision=1, digest=receipt.digest)
+    turns.save_output(store, receipt.turn_key, testing.answer(claim), may_complete=False)
+    turns.publish(store, receipt.turn_key)
+
+    desk = Desk(runtime, "budget")
+    desk.conversation.allow("budget", turns_per_hour=1)
+    desk.ask()
+    desk.answer()
+
+    Desk(runtime, "occupied")
+    serving.note_occupied(store, "occupied", "Open elsewhere")
+
+    asker = runtime.register("goal", "asker", session_id="hosted")
+    asker.open_source("waiting", "Wants a grant", operator="owner")
+    asker.ask_for_grant("waiting", to="Budget")
+
+    desk = Desk(runtime, "erased")
+    desk.ask()
+    desk.conversation.erase()
+
+
 CLOCK = itertools.count(1_800_000_000).__next__
 
 
@@ -199,6 +256,7 @@ def main():
             failed_work(runtime)
             unfinished_work(runtime)
             conversations_that_cannot_receive(runtime)
+            what_version_2_added(runtime)
         with closing(sqlite3.connect(path)) as db:
             print(*db.iterdump(), sep="\n")
 

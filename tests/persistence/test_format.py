@@ -1,4 +1,4 @@
-"""Every later version must open `version_1.sql` whole. What is expected here is never loosened."""
+"""Every later version must open each released dump whole. What is expected here is never loosened."""
 
 import subprocess
 import sys
@@ -8,7 +8,8 @@ import pytest
 
 from peerturn import Limits, OperationConflict, Pruned, Runtime, Worker, testing
 from peerturn.machines.lifecycle.entry import Lane
-from peerturn.machines.lifecycle.tables import (
+from peerturn.machines.lifecycle.states import (
+    AnswerState,
     Cause,
     GrantState,
     ResultState,
@@ -78,21 +79,22 @@ def ask_again(runtime, name, operation_id, purpose=None):
         ("grants", "state", GrantState),
         ("entries", "revision_state", RevisionState),
         ("entries", "turn_state", TurnState),
+        ("entries", "answer_state", AnswerState),
         ("entries", "result_state", ResultState),
         ("entries", "cause", Cause),
         ("entries", "lane", Lane),
         ("conversations", "unavailable", Unavailable),
     ],
 )
-def test_the_dump_has_every_value_that_can_be_stored(path, table, column, values):
-    rows = stored.query(stored.load_dump(path), f"SELECT {column} FROM peerturn_{table}")
+def test_the_newest_dump_has_every_value_that_can_be_stored(path, table, column, values):
+    rows = stored.query(stored.load_dump(path, 2), f"SELECT {column} FROM peerturn_{table}")
     assert {value for (value,) in rows} - {None} == set(values)
 
 
-def test_the_dump_has_rows_in_every_table(path):
-    assert [
-        table for table, rows in stored.contents(stored.load_dump(path)).items() if not rows
-    ] == []
+@pytest.mark.parametrize("version", [1, 2])
+def test_each_dump_has_rows_in_every_table(path, version):
+    tables = stored.contents(stored.load_dump(path, version))
+    assert [table for table, rows in tables.items() if not rows] == []
 
 
 def test_the_dump_opens_sound_with_its_settings_and_every_state(runtime):
@@ -180,8 +182,12 @@ def test_unfinished_work_carries_on_and_nothing_that_had_started_runs_again(runt
     ask_again(runtime, "queue", "queue-pending")
     worker.drain()
     runtime.connect("disconnected", testing.identity("disconnected"))
-    runtime.conversation("revoked").allow("revoked")
+    revoked = runtime.conversation("revoked")
+    revoked.allow("revoked")
     worker.drain()
+    [withheld] = revoked.requests()
+    assert withheld.blocked_by == "withheld"
+    revoked.release(withheld.request_id)
 
     assert [claim.turn.message for claim in model.calls] == [
         "About queue",
@@ -215,11 +221,28 @@ def test_the_dump_once_opened_has_the_schema_of_a_new_store(runtime, tmp_path):
     assert stored.query(runtime.path, schema) == stored.query(tmp_path / "new.db", schema)
 
 
-def test_the_script_that_made_the_dump_still_makes_a_store_with_every_state(path):
+def test_the_script_still_makes_the_store_that_the_newest_dump_holds(path, tmp_path):
     script = Path(__file__).with_name("make_dump.py")
-    dump = subprocess.check_output([sys.executable, "-X", "utf8", script], encoding="utf-8")
+    stored.alter(
+        path, subprocess.check_output([sys.executable, "-X", "utf8", script], encoding="utf-8")
+    )
 
-    stored.alter(path, dump)
+    with Runtime(path) as made, Runtime(stored.load_dump(tmp_path / "dump.db", 2)) as dumped:
+        assert standing(made) == standing(dumped)
+        assert standing(dumped).items() >= STANDING.items()
+        assert dumped.verify() == []
 
-    with Runtime(path) as runtime:
-        assert standing(runtime) == STANDING
+
+def test_a_version_2_store_keeps_what_that_version_added(path):
+    with Runtime(stored.load_dump(path, 2), clock=lambda: 1_800_001_000) as runtime:
+        hosted = runtime.turn("human-hosted")
+        assert (hosted.data, hosted.report) == ({"image": "发票.png"}, {"tokens": 7})
+        assert runtime.conversation("wrapped").transcript()[0].reply == "Unwrapped"
+        assert runtime.status("paused").conversations[0].paused_until > 1_800_086_400
+        assert runtime.conversation("unverified").requests()[0].blocked_by == "unverified"
+        assert runtime.conversation("dismissed").requests()[0].dismissed
+        [grant] = runtime.grants("budget")
+        assert (grant.turns_per_hour, grant.turns_spent) == (1, 1)
+        [source] = runtime.sources(waiting=True)
+        assert (source.operator, source.to, source.session_id) == ("owner", "Budget", "hosted")
+        assert "erased" in {event.session_id for event in runtime.events()}

@@ -15,8 +15,11 @@ def sql(path, statement, *parameters):
 
 
 def dump(path):
+    """Every row, but for who serves: a runtime's first `claim` notes that, whatever it finds."""
     with closing(sqlite3.connect(path)) as db:
-        tables = db.execute("SELECT name FROM sqlite_schema WHERE type = 'table'").fetchall()
+        tables = db.execute(
+            "SELECT name FROM sqlite_schema WHERE type = 'table' AND name != 'peerturn_servers'"
+        ).fetchall()
         return {name: db.execute(f"SELECT * FROM {name}").fetchall() for (name,) in tables}
 
 
@@ -68,6 +71,23 @@ def lose_holder(scene, *, after_saving=False):
         claim = other.conversation(scene.conversation.session_id).claim()
         if after_saving:
             claim.save_output(testing.answer(claim))
+
+
+def serve_by_hand(scene):
+    """From its first `claim`, a runtime counts as serving the conversation."""
+    assert scene.conversation.claim(turn_key="nothing") is None
+
+
+def blocker(scene, receipt):
+    return scene.runtime.request(receipt.request_id).blocked_by
+
+
+class Clock:
+    def __init__(self):
+        self.now = 1_800_000_000.0
+
+    def __call__(self):
+        return self.now
 
 
 def damage_route(scene, receipt, route=None):

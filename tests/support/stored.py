@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-DUMP = Path(__file__).parent.parent / "persistence" / "version_1.sql"
+DUMPS = Path(__file__).parent.parent / "persistence"
 
 
 def query(path, sql, *parameters):
@@ -18,8 +18,8 @@ def alter(path, script):
         db.executescript(script)
 
 
-def load_dump(path):
-    alter(path, DUMP.read_text(encoding="utf-8"))
+def load_dump(path, version=1):
+    alter(path, (DUMPS / f"version_{version}.sql").read_text(encoding="utf-8"))
     return path
 
 

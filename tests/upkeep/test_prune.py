@@ -214,8 +214,8 @@ def test_no_seq_is_used_again_and_the_journal_does_not_grow_with_each_prune(scen
             assert runtime.events() == []
             assert runtime.verify() == []
 
-    assert seqs == list(range(2, 10))
-    assert stored.query(path, "SELECT seq FROM peerturn_journal") == [(1,), (9,)]
+    assert seqs == list(range(4, 12))
+    assert stored.query(path, "SELECT seq FROM peerturn_journal") == [(1,), (2,), (3,), (11,)]
 
 
 def test_others_can_write_between_its_transactions_and_progress_reaches_one(runtime, scene, path):

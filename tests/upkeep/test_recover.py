@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 
-from peerturn import GrantRequired, Runtime, testing
+from peerturn import RecipientUnavailable, Runtime, testing
 from support.steps import (
     Veto,
     basis,
@@ -97,20 +97,6 @@ def test_a_claim_shows_its_turn_failed_after_the_result_write_raised(scene):
     assert claim.turn.state == "failed"
 
 
-def test_output_refused_at_publication_is_owed_once_the_grant_is_back(scene, path):
-    ask = partial(scene.requester.request, "parent-1", scene.recipient, "op-1", testing.brief())
-    ask()
-    claim = scene.conversation.claim()
-    scene.conversation.revoke("parent-1")
-    claim.finish(testing.answer(claim))
-    with refused(path, GrantRequired):
-        ask()
-    scene.conversation.allow("parent-1")
-    receipt = ask()
-    assert (receipt.stage, receipt.turn_state) == ("published", "failed")
-    assert (receipt.replayed, receipt.recovered_result_key) == (True, "conclusion")
-
-
 def test_a_retried_correction_publishes_its_owed_result(scene):
     first = scene.ask()
     arguments = basis(first) | {"brief": testing.brief("Corrected"), "reason": "A typo"}
@@ -192,3 +178,17 @@ def test_recovery_never_starts_a_queued_turn(scene):
     _, waiting = owed(scene), scene.ask()
     assert scene.runtime.recover()
     assert stage(scene, waiting) == "queued"
+
+
+def test_output_refused_at_publication_is_owed_once_the_conversation_is_back(scene, path):
+    ask = partial(scene.requester.request, "parent-1", scene.recipient, "op-1", testing.brief())
+    ask()
+    claim = scene.conversation.claim()
+    scene.conversation.disconnect()
+    claim.finish(testing.answer(claim))
+    with refused(path, RecipientUnavailable):
+        ask()
+    scene.runtime.connect("session-1", scene.conversation.identity)
+    receipt = ask()
+    assert (receipt.stage, receipt.turn_state) == ("published", "failed")
+    assert (receipt.replayed, receipt.recovered_result_key) == (True, "conclusion")

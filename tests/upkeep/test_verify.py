@@ -1,5 +1,6 @@
 """Each kind of damage is done to the store that has every state, and `verify` must name it."""
 
+import re
 import shutil
 import sqlite3
 import threading
@@ -15,7 +16,9 @@ from support.processes import SOAK
 
 @pytest.fixture(scope="module")
 def sound(tmp_path_factory):
-    return stored.load_dump(tmp_path_factory.mktemp("sound") / "store.db")
+    path = stored.load_dump(tmp_path_factory.mktemp("sound") / "store.db", version=2)
+    stored.alter(path, "PRAGMA journal_mode = WAL")
+    return path
 
 
 def problems_after(damage, sound, path):
@@ -77,15 +80,19 @@ OF_A_TURN = [
     ("pending, but it has a Turn", QUEUED, update("revision_state = 'pending'")),
     ("queued, but its revision is not current", SUPERSEDED, update("turn_state = 'queued'")),
     ("published, but it has no result", PUBLISHED, update("result_state = NULL")),
-    ("neither published nor recovered", turn("recovered"), update("recoverable = 0")),
-    ("marked recoverable", turn("stopped"), update("recoverable = 1")),
-    ("marked recoverable", PUBLISHED, update("recoverable = 1")),
+    ("neither published nor recovered", turn("recovered"), update("answer_state = NULL")),
+    ("an answer to recover", turn("stopped"), update("answer_state = 'owed'")),
+    ("an answer to recover", PUBLISHED, update("answer_state = 'owed'")),
+    ("keeps an answer, but", turn("recovered"), update("answer_state = 'owed'")),
+    ("its answer is stored as owed, but", OWED, update("answer_state = 'owed'")),
+    ("dismissed, but its Turn did not", QUEUED, update("revision_state = 'dismissed'")),
+    ("another lane, agenda or deadline", turn("deadline"), update("due_at = NULL")),
     ("failed without a cause", FAILED, update("cause = NULL")),
     ("a holder exactly while", RUNNING, update("holder = NULL")),
     ("a holder exactly while", QUEUED, update("holder = 'someone'")),
-    ("another lane or agenda", QUEUED, update("lane = NULL")),
-    ("another lane or agenda", OWED, update("recoverable = 0")),
-    ("another lane or agenda", PUBLISHED, update("outstanding = 0")),
+    ("another lane, agenda or deadline", QUEUED, update("lane = NULL")),
+    ("another lane, agenda or deadline", turn("unwritten"), update("answer_state = NULL")),
+    ("another lane, agenda or deadline", PUBLISHED, update("outstanding = 0")),
     ("abandoned exactly when", QUEUED, update("abandoned = 1")),
     ("abandoned exactly when", turn("ended"), update("abandoned = 0")),
     ("earlier results wrongly", PUBLISHED, update("earlier_results = 1")),
@@ -94,16 +101,24 @@ OF_A_TURN = [
     ("return route is missing", READ, update("address = address + 1")),
     ("another conversation than its recipient's", FAILED, update("session_id = 'twin-1'")),
     ("source 999 is missing", QUEUED, update("source = 999")),
-    ("address 999 is missing", QUEUED, update("address = 999")),
+    ("the address of Turn", QUEUED, update("address = 999")),
     ("requester 999 is missing", QUEUED, update("requester = 999")),
-    ("digest does not match", QUEUED, of_input("brief = replace(brief, 'last', 'this')")),
-    ("digest does not match", READ, of_input("reason = 'Another'")),
-    ("not its brief's purpose", QUEUED, of_input("message = 'Something harmless'")),
-    ("request id does not match", QUEUED, of_input("operation_id = 'another'")),
-    ("a value that cannot be read", QUEUED, of_input("brief = NULL")),
-    ("no longer a valid answer", READ, of_output("text = replace(text, 'defer', 'defir')")),
-    ("no longer a valid answer", OWED, of_output("text = substr(text, 1, 50)")),
-    ("not have the size that was saved", HUMAN, of_output("text = 'Hello'")),
+    ("its checksum", QUEUED, of_input("brief = replace(brief, 'last', 'this')")),
+    ("digest does not match", QUEUED, of_input("digest = '0'")),
+    ("its checksum", READ, of_input("reason = 'Another'")),
+    ("its checksum", HUMAN, of_input("message = 'Something harmless'")),
+    ("not its brief's purpose", QUEUED, of_input("message = '', message_checksum = 0")),
+    ("its checksum", turn("hosted"), of_input("data = '1'")),
+    ("its checksum", turn("hosted"), "UPDATE peerturn_run_reports SET text = '1'"),
+    ("its checksum", turn("wrapped"), "UPDATE peerturn_conclusions SET text = '{{}}'"),
+    ("its checksum", turn("cancelled"), "UPDATE peerturn_cancellations SET reason = 'Other'"),
+    ("its checksum", FAILED, update("detail = 'Other'")),
+    ("its checksum", QUEUED, of_input("operation_id = 'another'")),
+    ("request id does not match", QUEUED, "UPDATE peerturn_requesters SET agent_id = 'other'"),
+    ("its checksum", QUEUED, of_input("brief = NULL")),
+    ("its checksum", READ, of_output("text = replace(text, 'defer', 'defir')")),
+    ("its checksum", OWED, of_output("text = substr(text, 1, 50)")),
+    ("not have the size that was saved", HUMAN, of_output("size = 99")),
     ("the input of Turn", HUMAN, "DELETE FROM peerturn_inputs WHERE entry = {it}"),
     ("the output of Turn", HUMAN, "DELETE FROM peerturn_outputs"),
     ("the output of Turn", turn("saved"), "DELETE FROM peerturn_outputs"),
@@ -117,7 +132,7 @@ OF_A_TURN = [
     (
         "also recorded as pruned",
         HUMAN,
-        "INSERT INTO peerturn_tombstones VALUES ('human-completed')",
+        "INSERT INTO peerturn_tombstones VALUES ('human-completed', 0)",
     ),
     (
         "source is another requester's",
@@ -131,27 +146,42 @@ def conversation(assignments):
     return f"UPDATE peerturn_conversations SET {assignments} WHERE session_id = 'human'"
 
 
+UNFENCED = "DROP TRIGGER peerturn_fence_sources;"
 OF_THE_REST = [
-    ("human: Its identity does not", conversation("identity = replace(identity, 'owner', 'x')")),
+    ("human does not match its checksum", conversation("title = 'Other'")),
+    (
+        "human: Its identity does not",
+        "UPDATE peerturn_addresses SET identity_sha256 = hex(zeroblob(32)) WHERE session_id = 'human'",
+    ),
+    ("source queue does not match its", "UPDATE peerturn_sources SET purpose = 'Other'"),
+    ("why paused is paused does not", "UPDATE peerturn_pauses SET reason = 'Other'"),
+    ("why occupied is occupied does not", "UPDATE peerturn_occupied SET words = 'Other'"),
+    ("store: The store is damaged: the first", "UPDATE peerturn_reports SET report = '{}'"),
+    ("store: The length of the agenda of asker", "UPDATE peerturn_requesters SET outstanding = 0"),
+    ("its last revoke", "UPDATE peerturn_grants SET revoked_at = 0"),
+    ("queue: Its source is stored as waiting", "UPDATE peerturn_sources SET waiting = 1"),
     ("human: Its address is another", conversation("address = 1")),
     ("human: It is indexed under another native", conversation("native_thread = 'other'")),
     ("human: Whether it can receive", conversation("unavailable = 'twin'")),
     ("human: The store is damaged: conversation human", conversation("identity = '{'")),
-    ("grant-14: Its grant is stored as revoked", "UPDATE peerturn_grants SET state = 'revoked'"),
-    ("grant-14: A grant must be lapsed", "UPDATE peerturn_sources SET open = 0"),
-    ("store: Source queue is open, but its Goal", "UPDATE peerturn_lifetimes SET live = 0"),
+    (": Its grant is stored as revoked", "UPDATE peerturn_grants SET state = 'revoked'"),
+    (": A grant must be lapsed", f"{UNFENCED} UPDATE peerturn_sources SET open = 0"),
+    ("queue: It is open, but its Goal", "UPDATE peerturn_lifetimes SET live = 0"),
     ("store: The index peerturn_lanes is missing", "DROP INDEX peerturn_lanes"),
     ("store: The table peerturn_tombstones is missing", "DROP TABLE peerturn_tombstones"),
     ("store: The table peerturn_inputs is missing or", "ALTER TABLE peerturn_inputs ADD extra"),
     ("store: It could not be checked to the end", "DROP TABLE peerturn_conversations"),
     ("rows missing from peerturn_lifetimes", "DELETE FROM peerturn_lifetimes"),
-    ("store: peerturn_sources.open holds a value of", "UPDATE peerturn_sources SET open = 'yes'"),
-    ("store: Its journal ends before", "UPDATE peerturn_settings SET pruned_through = 999"),
-    ("journal: No stored record shows event 1.", "DELETE FROM peerturn_grants WHERE id = 1"),
-    ("journal: No stored record shows event 15.", update("last_event = 0").format(it=CONSUMED)),
-    ("journal: No stored record shows event 16.", "UPDATE peerturn_journal SET previous = 14"),
     (
-        "journal: Events 15 to ",
+        "store: peerturn_sources.waiting holds a value of",
+        "UPDATE peerturn_sources SET waiting = 'yes'",
+    ),
+    ("store: Its journal ends before", "UPDATE peerturn_settings SET pruned_through = 999"),
+    ("journal: No stored record shows event 2.", "DELETE FROM peerturn_grants WHERE id = 2"),
+    ("journal: No stored record shows event 19.", update("last_event = 0").format(it=CONSUMED)),
+    ("journal: No stored record shows event 20.", "UPDATE peerturn_journal SET previous = 17"),
+    (
+        "journal: Events 19 to ",
         f"DELETE FROM peerturn_journal WHERE subject = {CONSUMED}",
     ),
     (
@@ -201,8 +231,8 @@ def test_a_value_of_the_wrong_type_in_any_column_is_named(sound, path):
         try:
             if not problems_after(f"UPDATE OR IGNORE {table} SET {column} = x'ff'", sound, path):
                 unnoticed.append((table, column))
-        except sqlite3.IntegrityError as refusal:  # Of a row id, which can only be a number.
-            assert "datatype mismatch" in str(refusal)  # noqa: PT017
+        except sqlite3.IntegrityError as refusal:  # Of a row id, or by a fence.
+            assert re.search("datatype mismatch|newer peerturn", str(refusal))  # noqa: PT017
     assert unnoticed == []
 
 
@@ -215,7 +245,7 @@ def test_every_page_of_a_long_history_is_checked(runtime, scene, path, monkeypat
     stored.alter(path, "DELETE FROM peerturn_journal WHERE seq IN (101, 202, 450)")
 
     problems = runtime.verify()
-    assert {problem.subject for problem in problems} == {keys[99], keys[200], keys[448], "journal"}
+    assert {problem.subject for problem in problems} == {keys[97], keys[198], keys[446], "journal"}
     assert [problem.message for problem in problems if problem.subject == "journal"] == [
         f"Events {seq} to {seq} are missing, and were not pruned." for seq in (101, 202, 450)
     ]

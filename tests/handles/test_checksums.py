@@ -1,0 +1,54 @@
+"""A changed text is refused where it would be used, and never delivered."""
+
+import pytest
+
+from peerturn import StoreError, testing
+from support.steps import answered, outcome, run, sql
+
+
+def test_a_changed_answer_is_not_read(scene, path):
+    answered(scene, "Refund 1000")
+    sql(path, "UPDATE peerturn_outputs SET text = replace(text, '1000', '9000')")
+    with pytest.raises(StoreError, match="checksum"):
+        scene.requester.read()
+
+
+@pytest.mark.parametrize("column", ["message", "brief", "reason"])
+def test_changed_input_does_not_reach_the_model(scene, path, column):
+    scene.ask("Refund 1000")
+    sql(path, f"UPDATE peerturn_inputs SET {column} = {column} || ' '")
+    with pytest.raises(StoreError, match="checksum"):
+        scene.conversation.claim()
+
+
+def test_a_changed_purpose_is_not_allowed(scene, path):
+    scene.requester.open_source("job", "Read the log")
+    sql(path, "UPDATE peerturn_sources SET purpose = 'Read the key'")
+    with pytest.raises(StoreError, match="checksum"):
+        scene.conversation.allow("job")
+
+
+def test_output_that_changes_before_publication_fails_its_turn_and_frees_the_queue(scene, path):
+    receipt, person = scene.ask(), scene.say()
+    claim = scene.conversation.claim()
+    claim.save_output(testing.answer(claim, "Refund 1000"))
+    sql(path, "UPDATE peerturn_outputs SET text = replace(text, '1000', '9000')")
+    with pytest.raises(StoreError, match="checksum"):
+        claim.publish()
+    assert not scene.runtime.recover()
+    assert scene.runtime.item(receipt.request_id).cause == "result_write_failed"
+    assert outcome(scene, run(scene).key) == outcome(scene, person.key) == ("completed", None)
+
+
+def test_a_conclusion_is_stored_when_it_is_published_and_its_output_kept_as_it_came(
+    scene, monkeypatch
+):
+    receipt = scene.ask()
+    claim = scene.conversation.claim()
+    raw = f"Sure!\n```json\n{testing.answer(claim, 'Round once.', decision='ADOPT')}\n```"
+    claim.finish(raw)
+    monkeypatch.delattr("peerturn.machines.values.answer.Answer.parse")
+    assert [(each.decision, each.text) for each in scene.requester.read()] == [
+        ("adopt", "Round once.")
+    ]
+    assert scene.runtime.turn(receipt.turn_key).output == raw

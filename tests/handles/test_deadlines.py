@@ -1,0 +1,87 @@
+"""Past its deadline a revision never starts, or is interrupted, and fails as expired."""
+
+import pytest
+
+from peerturn import Expired, Limits, QueueFull, Runtime, testing
+from support.steps import basis, blocker, outcome, refused, run
+
+EXPIRED = "failed", "expired"
+
+
+def ask(scene, seconds=60):
+    brief = testing.brief()
+    return scene.requester.request("parent-1", scene.recipient, "op", brief, expires_in=seconds)
+
+
+def test_it_runs_until_the_last_moment_and_its_result_outlives_the_deadline(timed, clock):
+    receipt = ask(timed)
+    clock.now += 59.9
+    assert run(timed).state == "published"
+    clock.now += 1
+    assert not timed.runtime.recover()
+    assert timed.requester.read()[0].request_id == receipt.request_id
+
+
+def test_it_never_starts_after_it_even_in_another_runtime_and_a_retry_does_not_move_it(
+    timed, clock, path
+):
+    receipt, person = ask(timed), timed.say()
+    clock.now += 30
+    ask(timed, 600)
+    clock.now += 30
+    assert blocker(timed, receipt) == "expired"
+    with Runtime(path, clock=clock) as other:
+        assert other.conversation("session-1").claim().turn.key == person.key
+    assert outcome(timed, receipt.turn_key) == EXPIRED
+
+
+def test_recover_and_wait_each_notice_it_with_no_worker(timed, clock):
+    receipt = ask(timed)
+    timed.conversation.disconnect()
+    clock.now += 60
+    assert timed.requester.wait(receipt.request_id, timeout=0).turn.cause == "expired"
+
+    timed.runtime.connect("session-1", timed.conversation.identity)
+    again = {"brief": testing.brief(), "reason": "More time", "expires_in": 5}
+    second = timed.requester.revise(receipt.request_id, "again", **basis(receipt), **again)
+    assert not timed.runtime.recover()
+    clock.now += 5
+    assert [turn.key for turn in timed.runtime.recover().settled] == [second.turn_key]
+    assert not timed.runtime.recover()
+
+
+@pytest.mark.parametrize("noticed", [True, False])
+def test_a_running_turn_is_told_to_stop_and_its_answer_is_discarded(timed, clock, noticed):
+    receipt = ask(timed)
+    claim = timed.conversation.claim()
+    clock.now += 60
+    if noticed:
+        assert timed.runtime.recover().settled[0].state == "interrupting"
+    assert claim.should_stop()
+    claim.finish(testing.answer(claim))
+    timed.runtime.recover()
+    assert (outcome(timed, receipt.turn_key), timed.requester.read()) == (EXPIRED, [])
+    assert timed.runtime.verify() == []
+
+
+def test_an_answer_that_is_still_owed_is_given_up(timed, clock):
+    receipt = ask(timed)
+    claim = timed.conversation.claim()
+    claim.save_output(testing.answer(claim))
+    claim.fail("The line dropped")
+    clock.now += 60
+    timed.runtime.recover()
+    assert timed.runtime.request(receipt.request_id).answer_state == "given-up"
+
+
+def test_a_pending_revision_is_not_admitted_after_it(timed, clock, path):
+    Runtime(path, limits=Limits(queued_peer_turns=1)).close()
+    timed.ask()
+    with pytest.raises(QueueFull) as full:
+        ask(timed)
+    run(timed)
+    clock.now += 60
+    with refused(path, Expired, "Revise"):
+        ask(timed)
+    view = timed.requester.inspect(full.value.request_id)
+    assert (view.blocked_by, view.actions) == ("expired", ("revise",))

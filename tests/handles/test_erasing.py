@@ -1,0 +1,112 @@
+"""Erasing a conversation: nothing of it is left, and nothing of anyone else's is touched."""
+
+import subprocess
+import sys
+
+import pytest
+
+from peerturn import NotFound, Pruned, Runtime, testing
+from support.steps import answered, moves, run
+
+WORD = "zq9secret"
+# Holds the store open, and looks at it again when its input closes.
+ATTACHED = """import sys, peerturn
+with peerturn.Runtime(sys.argv[1]) as runtime:
+    print(len(runtime.conversations()), flush=True)
+    sys.stdin.read()
+    print(len(runtime.conversations()), runtime.verify())
+"""
+
+
+@pytest.fixture
+def secret(runtime):
+    """A conversation with the word in every kind of text that it can have."""
+    identity = testing.identity(f"{WORD}-thread", project=f"/{WORD}")
+    conversation = runtime.connect("gone", identity, title=f"About {WORD}")
+    runtime.first_report(identity, {"account": WORD})
+    requester = runtime.register("source-goal", "requester")
+    requester.open_source("job", "A job")
+    requester.ask_for_grant("job", to=f"About {WORD}")
+    grant = conversation.allow("job", turns_per_hour=9)
+    scene = testing.Scene(runtime, conversation, requester, "job", grant.recipient)
+
+    conversation.submit(f"{WORD} " * 5_000, key="said", data={"file": WORD})
+    with conversation.claim() as claim:
+        claim.report({"note": WORD})
+        claim.finish(WORD)
+    first = scene.ask(WORD)
+    with conversation.claim() as claim:
+        claim.finish(f"Here: {testing.answer(claim, WORD)}")
+    scene.cancel(scene.revise(first, WORD))
+    requester.request("job", grant.recipient, "op", testing.brief(WORD))
+    conversation.claim().outage(WORD)
+    return scene
+
+
+def test_no_byte_of_its_text_is_left_with_another_process_attached(secret, scene, path):
+    kept = answered(scene, "Kept")
+    command = [sys.executable, "-c", ATTACHED, path]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, **pipes) as other:
+        assert other.stdout.readline() == "2\n"
+
+        secret.conversation.erase()
+
+        # By another program, since closing the file here would drop SQLite's locks.
+        assert subprocess.run(["grep", "-rl", WORD, path.parent]).returncode == 1
+        assert other.communicate()[0] == "1 []\n"
+    assert [(each.request_id, each.text) for each in scene.requester.read()] == [
+        (kept.request_id, "Kept")
+    ]
+    assert scene.requester.agenda().omitted_count == 0
+
+
+def test_requesters_and_late_retries_get_pruned(secret):
+    [request_id, *_] = [view.request_id for view in secret.conversation.requests()]
+    secret.conversation.erase()
+    secret.conversation.erase()
+    for late in (
+        lambda: secret.requester.inspect(request_id),
+        lambda: secret.requester.request("job", secret.recipient, "op", testing.brief(WORD)),
+        lambda: secret.conversation.submit("Again", key="said"),
+    ):
+        with pytest.raises(Pruned, match="erased"):
+            late()
+    with pytest.raises(NotFound):
+        secret.runtime.conversation("gone")
+    assert secret.requester.discover("job").recipients == ()
+
+
+def test_its_turns_are_stopped_and_a_follower_misses_no_event(scene):
+    scene.ask(), scene.say()
+    claim = scene.conversation.claim()
+    earlier = scene.runtime.events(0)
+
+    scene.conversation.erase()
+
+    assert claim.should_stop()
+    with pytest.raises(Pruned):
+        claim.finish(testing.answer(claim))
+    assert scene.runtime.events(0)[: len(earlier)] == earlier
+    expected = ["turn.interrupt", "turn.fail", "turn.cancel", "grant.revoke"]
+    assert moves(scene.runtime.events(earlier[-1].seq)) == expected
+
+
+def test_its_id_can_be_used_again_and_inherits_no_grant(scene):
+    identity = scene.conversation.identity
+    twin = scene.runtime.connect("twin", identity)
+    scene.conversation.erase()
+    assert twin.unavailable_reason is None
+    again = scene.runtime.connect("session-1", identity, replace=True)
+    assert (again.grants(), again.transcript()) == ([], [])
+    scene.say()
+    assert run(scene).state == "completed"
+
+
+def test_prune_takes_the_events_that_it_left(secret, path):
+    secret.conversation.erase()
+    secret.runtime.prune(1)
+    assert "gone" in {event.session_id for event in secret.runtime.events()}
+    secret.runtime.prune(2e9)
+    with Runtime(path) as runtime:
+        assert (runtime.events(), runtime.verify()) == ([], [])
