@@ -28,7 +28,7 @@ from peerturn.machines.values.brief import Brief
 from peerturn.machines.values.output import quotes_nothing
 from peerturn.machines.values.parties import Recipient, RequesterRef
 
-_PRIVATE_CAUSES = (Cause.EXECUTOR_ERROR, Cause.OUTAGE, Cause.RESULT_WRITE_FAILED)
+_PRIVATE_CAUSES = (Cause.EXECUTOR_ERROR, Cause.OUTAGE, Cause.UNVERIFIED, Cause.RESULT_WRITE_FAILED)
 
 
 class Origin(StrEnum):
@@ -80,6 +80,11 @@ class Grant:
     def stands(self) -> bool:
         """It is allowed, and for the identity that the conversation has now."""
         return self.state is GrantState.ALLOWED and self.current
+
+    @property
+    def suspended(self) -> bool:
+        """It is allowed, but for an identity that the conversation no longer has."""
+        return self.state is GrantState.ALLOWED and not self.current
 
 
 @frozen(slots=False)

@@ -71,7 +71,12 @@ class Conversation:
             conversations.disconnect(self._store, self.session_id)
 
     def sources(
-        self, *, waiting: bool = False, limit: int | None = None, after: str | None = None
+        self,
+        *,
+        waiting: bool = False,
+        newest_first: bool = False,
+        limit: int | None = None,
+        after: str | None = None,
     ) -> list[Source]:
         """The open sources that could be allowed, oldest first. `after` is the last one's id.
 
@@ -79,7 +84,14 @@ class Conversation:
         """
         with self._store.reading:
             known = find.conversation(self._store, self.session_id)
-            return listing.page(self._store, limit, after, waiting=waiting, shown_to=known)
+            return listing.page(
+                self._store,
+                limit,
+                after,
+                waiting=waiting,
+                newest_first=newest_first,
+                shown_to=known,
+            )
 
     def allow(self, parent_request_id: str, *, turns_per_hour: int | None = None) -> Grant:
         """Lets one source ask this conversation, under the identity that it has now.

@@ -110,11 +110,18 @@ class Looking:
         return await self._rest(name, timeout).result_async()
 
     def sources(
-        self, *, waiting: bool = False, limit: int | None = None, after: str | None = None
+        self,
+        *,
+        waiting: bool = False,
+        newest_first: bool = False,
+        limit: int | None = None,
+        after: str | None = None,
     ) -> list[Source]:
         """Every requester's open sources, or those that want a grant. Oldest first."""
         with self._store.reading:
-            return sources.page(self._store, limit, after, waiting=waiting)
+            return sources.page(
+                self._store, limit, after, waiting=waiting, newest_first=newest_first
+            )
 
     def grants(
         self, session_id: str | None = None, *, lapsed: bool = False, limit: int = 100

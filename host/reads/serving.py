@@ -7,7 +7,7 @@ from peerturn.machines.lifecycle import answers, turns
 from peerturn.machines.lifecycle.entry import Entry, Lane
 from peerturn.machines.records import Turn
 from peerturn.persistence.store import Store
-from peerturn.reads import records
+from peerturn.reads import find, records
 
 
 def waiting_conversations(
@@ -51,9 +51,11 @@ def lost(store: Store, executor: str | None, among: Sequence[str] | None) -> lis
 def _is_served(
     store: Store, entry: Entry, executor: str | None, among: Sequence[str] | None
 ) -> bool:
-    session_id = entry.session_id
-    if (among is not None and session_id not in among) or not store.conversations.uses(
-        session_id, executor
-    ):
-        return False
-    return all(holder == store.holders.name for holder, _ in store.servers.reservations(session_id))
+    known = find.conversation(store, entry.session_id)
+    reserved_by = {holder for holder, _ in store.servers.reservations(known.session_id)}
+    return (
+        known.connected
+        and executor in (None, known.identity.executor)
+        and (among is None or known.session_id in among)
+        and reserved_by <= {store.holders.name}
+    )

@@ -17,26 +17,22 @@ def page(
     after: str | None,
     *,
     waiting: bool = False,
+    newest_first: bool = False,
     requester: int | None = None,
     shown_to: ConversationRow | None = None,
 ) -> list[Source]:
     rows = store.sources.open(
-        0 if after is None else find.source(store, after)[0],
+        None if after is None else find.source(store, after)[0],
         requester=requester,
         operator=shown_to.identity.operator if shown_to else None,
         waiting=FLAG.check("waiting", waiting),
+        newest_first=FLAG.check("newest_first", newest_first),
     )
     sources = (source for _, source in rows)
     if shown_to and waiting:
         name = shown_to.session_id, shown_to.title
         sources = (source for source in sources if grants.is_meant_for(source, *name))
     return list(islice(sources, Omissible(PAGE_SIZE).check("limit", limit)))
-
-
-def newest_waiting(store: Store, limit: int, shown_to: ConversationRow | None) -> list[Source]:
-    if shown_to is None:
-        return store.sources.newest_waiting(limit)
-    return page(store, None, None, waiting=True, shown_to=shown_to)[::-1][:limit]
 
 
 def wanted_conversations(store: Store, parent_request_id: str) -> list[str]:

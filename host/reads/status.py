@@ -59,7 +59,9 @@ def status(
         shown.sort(key=lambda each: (not any(each.counts.values()), each.session_id))
         more = len(session_ids) > conversations
     shown_to = find.conversation(store, session_id) if session_id else None
-    waiting = sources.newest_waiting(store, _WAITING + 1, shown_to)
+    waiting = sources.page(
+        store, _WAITING + 1, None, waiting=True, newest_first=True, shown_to=shown_to
+    )
     return Status(
         conversations=tuple(shown),
         more_conversations=more,

@@ -106,12 +106,15 @@ def add_late_output(store: Store, key: str, text: str) -> Turn:
     return save_output(store, key, text, may_complete=False)
 
 
-def publish(store: Store, key: str, *, observed: bool = False) -> Turn:
+def publish(
+    store: Store, key: str, *, observed: bool = False, unobserved_because: str | None = None
+) -> Turn:
     """Judges saved output. If the result cannot be written the Turn fails, and this raises.
 
     `observed`: an identity has been observed, and recorded, since the output was saved.
+    `unobserved_because`: that was tried, and failed.
     """
-    judged = False
+    judged, doubt = False, None
     try:
         with store.writing as now:
             entry = find.held_once(store, key)
@@ -120,24 +123,24 @@ def publish(store: Store, key: str, *, observed: bool = False) -> Turn:
                 store.entries.save(entry, now)
                 return records.turn(store, entry)
             judged = True
+            doubt = turns.why_unobserved(entry, observed=observed, failure=unobserved_because)
             output = store.texts.saved_output(entry)
             verdict = answers.judge(entry, output)
-            turns.publish(entry, store.grants.facts(entry, now), verdict, now, observed=observed)
+            turns.publish(entry, store.grants.facts(entry, now), verdict, doubt, now)
             _add_conclusion(store, entry, verdict, output)
             store.entries.save(entry, now)
             return records.turn_with(store, entry, output)
     except Exception as error:
         if judged and not isinstance(error, Busy):
             with suppress(PeerturnError):  # Then it stays saved, and a later try publishes it.
-                _fail_to_write(store, key, describe(error), observed=observed)
+                _fail_to_write(store, key, describe(error), unobserved=doubt is not None)
         raise
 
 
-def _fail_to_write(store: Store, key: str, detail: str, *, observed: bool) -> None:
+def _fail_to_write(store: Store, key: str, detail: str, *, unobserved: bool) -> None:
     with store.writing as now:
         entry = find.held_once(store, key)
         turns.fail(entry, Cause.RESULT_WRITE_FAILED, detail, now)
-        unobserved = bool(entry.observed) and not observed
         _keep_answer(store, entry, store.texts.intact_output(entry), now, unobserved=unobserved)
         store.entries.save(entry, now)
 
@@ -226,12 +229,20 @@ def wait_for_owner(store: Store, key: str, reason: str | None) -> None:
             store.entries.save(entry, now)
 
 
-def settle(store: Store, key: str, cause: Cause, detail: str, *, observed: bool = False) -> Turn:
+def settle(
+    store: Store,
+    key: str,
+    cause: Cause,
+    detail: str,
+    *,
+    observed: bool = False,
+    unobserved_because: str | None = None,
+) -> Turn:
     """Ends a Turn that nobody will run further. Saved output is published, not wasted."""
     with store.writing:
         if turns.awaits_publication(find.held_once(store, key)):
             try:
-                return publish(store, key, observed=observed)
+                return publish(store, key, observed=observed, unobserved_because=unobserved_because)
             except Exception:
                 logger.exception("The result of Turn %s could not be written", key)
         return fail(store, key, cause, detail)

@@ -84,9 +84,19 @@ def awaits_publication(entry: Entry) -> bool:
     return entry.turn_state is TurnState.SAVED_OUTPUT
 
 
-def publish(entry: Entry, facts: Facts, verdict: Verdict, now: float, *, observed: bool) -> None:
-    """Publishes saved output, or ends the Turn with the first reason why it cannot be."""
-    unobserved = bool(entry.observed) and not observed
+def why_unobserved(entry: Entry, *, observed: bool, failure: str | None = None) -> str | None:
+    """`observed`: an identity was seen since the output was saved. `failure`: looking failed."""
+    if failure is not None:
+        return shorten(failure)
+    return _UNOBSERVED if entry.observed and not observed else None
+
+
+def publish(entry: Entry, facts: Facts, verdict: Verdict, doubt: str | None, now: float) -> None:
+    """Publishes saved output, or ends the Turn with the first reason why it cannot be.
+
+    `doubt` is from `why_unobserved`.
+    """
+    unobserved = doubt is not None
     situation = Situation(facts, answer_valid=not verdict.fault, unobserved=unobserved)
     if entry.try_turn("publish", situation, now):
         entry.create_result(now)
@@ -96,7 +106,7 @@ def publish(entry: Entry, facts: Facts, verdict: Verdict, now: float, *, observe
     elif verdict.fault:
         _end(entry, Cause.INVALID_ANSWER, verdict.fault, now)
     else:
-        _end(entry, Cause.UNVERIFIED, _UNOBSERVED, now)
+        _end(entry, Cause.UNVERIFIED, doubt, now)
     answers.keep(entry, facts, verdict, unobserved=unobserved)
 
 

@@ -91,7 +91,7 @@ def _event(row: Row) -> Event:
         entity_id=entity_id,
         trigger=trigger,
         source=_WORDS.get((machine, source), source or None),
-        dest=_WORDS.get((machine, dest), dest),
+        dest=_WORDS.get((machine, dest)) or dest,
         session_id=session,
         request_id=request_id,
         revision=revision or None,

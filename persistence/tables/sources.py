@@ -23,6 +23,7 @@ SELECT s.id, s.parent_request_id, {SOURCE_TEXTS}, s.open, s.waiting, s.opened_at
 FROM peerturn_sources s {SOURCE_JOINS}"""
 
 _PAGE = 100
+_NEWEST = 2**62
 
 
 class Sources:
@@ -46,24 +47,27 @@ class Sources:
 
     def open(
         self,
-        after: int = 0,
+        after: int | None = None,
         *,
         requester: int | None = None,
         operator: str | None = None,
         waiting: bool = False,
+        newest_first: bool = False,
     ) -> Iterator[tuple[int, Source]]:
-        """Open sources, oldest first: all, a requester's, or those that an operator may see."""
-        sql = f"{_SELECT} WHERE s.id IN ({_ids(requester, operator, waiting)}) ORDER BY s.id"
-        while rows := self._db.rows(
-            sql, {"after": after, "requester": requester, "operator": operator}
-        ):
+        """Open sources: all, a requester's, or those that an operator may see."""
+        beyond, order = ("<", "DESC") if newest_first else (">", "ASC")
+        pages = " UNION ALL ".join(
+            f"SELECT id FROM peerturn_sources INDEXED BY {index} "
+            f"WHERE {rule} AND id {beyond} :after"
+            for index, rule in _indexes(requester, operator, waiting)
+        )
+        ids = f"{pages} ORDER BY id {order} LIMIT {_PAGE}"
+        sql = f"{_SELECT} WHERE s.id IN ({ids}) ORDER BY s.id {order}"
+        after = after or (_NEWEST if newest_first else 0)
+        whose = {"requester": requester, "operator": operator}
+        while rows := self._db.rows(sql, {"after": after, **whose}):
             yield from ((row[0], _source(row)) for row in rows)
             after = rows[-1][0]
-
-    def newest_waiting(self, limit: int) -> list[Source]:
-        ids = "SELECT id FROM peerturn_sources WHERE waiting ORDER BY id DESC LIMIT ?"
-        rows = self._db.rows(f"{_SELECT} WHERE s.id IN ({ids}) ORDER BY s.id DESC", (limit,))
-        return [_source(row) for row in rows]
 
     def naming_a_conversation(self) -> list[tuple[int, Source]]:
         rows = self._db.rows(f"{_SELECT} WHERE s.wants IS NOT NULL")
@@ -101,23 +105,16 @@ class Sources:
         )
 
 
-def _ids(requester: int | None, operator: str | None, waiting: bool) -> str:
-    """One page of ids, from the indexes that hold no closed source and no other operator's."""
+def _indexes(requester: int | None, operator: str | None, waiting: bool) -> list[tuple[str, str]]:
+    """Where to look, and for what, so as to pass over no closed source."""
     if requester is not None:
-        parts = [("peerturn_open_sources", "open AND requester = :requester")]
-    elif waiting:
-        visible = "coalesce(operator = :operator, true)"
-        parts = [("peerturn_waiting_sources", f"waiting AND {visible}")]
-    elif operator is None:
-        parts = [("peerturn_sources_in_order", "open")]
-    else:
-        whose = "operator IS NULL", "operator = :operator"
-        parts = [("peerturn_sources_by_operator", f"open AND {each}") for each in whose]
-    pages = (
-        f"SELECT id FROM peerturn_sources INDEXED BY {index} WHERE {condition} AND id > :after"
-        for index, condition in parts
-    )
-    return f"{' UNION ALL '.join(pages)} ORDER BY id LIMIT {_PAGE}"
+        return [("peerturn_open_sources", "open AND requester = :requester")]
+    if waiting:
+        return [("peerturn_waiting_sources", "waiting AND coalesce(operator = :operator, true)")]
+    if operator is None:
+        return [("peerturn_sources_in_order", "open")]
+    whose = "operator IS NULL", "operator = :operator"
+    return [("peerturn_sources_by_operator", f"open AND {each}") for each in whose]
 
 
 def _source(row: Row) -> Source:

@@ -129,6 +129,7 @@ def test_lists_of_sources_can_be_paged(scene):
     for handle in (scene.runtime, scene.conversation, scene.requester):
         assert len(handle.sources()) == 251
         assert names(handle.sources(limit=2, after="s99")) == ["s100", "s101"]
+    assert names(scene.conversation.sources(newest_first=True, after="s1")) == ["s0", "parent-1"]
     status = scene.runtime.status()
     assert (names(status.waiting)[0], len(status.waiting), status.more_waiting) == ("s249", 5, True)
 

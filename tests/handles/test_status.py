@@ -18,6 +18,7 @@ from peerturn import (
     StatusItem,
     testing,
 )
+from support.steps import serve_by_hand
 from support.terminal import answer_next, finish
 
 

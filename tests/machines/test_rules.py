@@ -54,7 +54,7 @@ def start(entry, facts=None):
 
 
 def publish(entry, facts, output=VALID, now=NOW):
-    turns.publish(entry, facts, answers.judge(entry, output), now, observed=False)
+    turns.publish(entry, facts, answers.judge(entry, output), None, now)
     return entry
 
 

@@ -1,4 +1,4 @@
-"""Every later version must open each released dump whole. What is expected here is never loosened."""
+"""Every later version must open each released dump whole. Nothing here is ever loosened."""
 
 import subprocess
 import sys

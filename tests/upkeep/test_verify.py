@@ -151,7 +151,8 @@ OF_THE_REST = [
     ("human does not match its checksum", conversation("title = 'Other'")),
     (
         "human: Its identity does not",
-        "UPDATE peerturn_addresses SET identity_sha256 = hex(zeroblob(32)) WHERE session_id = 'human'",
+        "UPDATE peerturn_addresses SET identity_sha256 = hex(zeroblob(32)) "
+        "WHERE session_id = 'human'",
     ),
     ("source queue does not match its", "UPDATE peerturn_sources SET purpose = 'Other'"),
     ("why paused is paused does not", "UPDATE peerturn_pauses SET reason = 'Other'"),
