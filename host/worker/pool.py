@@ -158,24 +158,12 @@ class Pool:
 
     def _write(self) -> dict[_Job, _Outcome]:
         """Performs the ready writes, and the starts that they make room for."""
-        outcomes = {job: self._attempt(job.step) for job in self.writers()}
+        outcomes = {job: _attempt(job.step) for job in self.writers()}
         if any(job.is_leaving for job in outcomes):
             outcomes |= {
-                job: self._attempt(job.step) for job in self._fill() if isinstance(job.step, Write)
+                job: _attempt(job.step) for job in self._fill() if isinstance(job.step, Write)
             }
         return outcomes
-
-    def _attempt(self, step: Step | None) -> _Outcome:
-        assert isinstance(step, Write)
-        block, value = self._store.writing, None
-        try:
-            with block:
-                value = step.perform()
-        except BaseException as error:
-            if not block.kept:
-                return None, contained(error)
-            logger.exception("A hook failed on a change that it cannot veto")
-        return value, None
 
     def _advance(self, job: _Job, value: object = None, error: Exception | None = None) -> None:
         """Gives a script the outcome of its step, and begins the next."""
@@ -197,7 +185,8 @@ class Pool:
     def _run(self, job: _Job, claim: Claim) -> None:
         stopped = False
         with suppress(Busy, StoreError):  # Then its supervision finds out.
-            stopped = claim.should_stop()
+            # Only hooks take any time between the start and now.
+            stopped = bool(self._store.hooks.after) and claim.should_stop()
         if stopped:
             self._advance(job, error=InterruptedError("It was stopped before the model ran."))
         else:
@@ -240,6 +229,14 @@ class Pool:
                 script.throw(InterruptedError("The worker no longer waited for it."))
         with suppress(BaseException):  # The Turn stays with the holder, for its next try.
             self._holder.settle()
+
+
+def _attempt(step: Step | None) -> _Outcome:
+    assert isinstance(step, Write)
+    try:
+        return step.perform(), None
+    except BaseException as error:
+        return None, contained(error)
 
 
 def _outcome(call: Future[Any]) -> _Outcome:

@@ -25,6 +25,8 @@ logger = logging.getLogger("peerturn")
 
 # How late a timeout may be noticed, since time passes without a commit.
 _TICK_SECONDS = 0.02
+# A busy worker looks for more work inside its commits, and needs no other look so soon after one.
+_LULL_SECONDS = 0.001
 
 
 class Scheduler:
@@ -44,7 +46,7 @@ class Scheduler:
         self._ends_with: PeerturnError | None = None
         self._recovered_at: object = None
         self._unrecovered: set[str] = set()
-        self._next_watch = self._next_recheck = 0.0
+        self._next_watch = self._next_recheck = self._lull_ends = 0.0
         self.enrolled: Future[None] = Future()
         """Done once the store says what this worker serves, or that could not be written yet."""
         self.ended: Future[None] = Future()
@@ -118,9 +120,14 @@ class Scheduler:
             return bool(self._pool.writers())
         return bool(self._drains.begun) or self._shutdown.has_begun
 
+    def _patience(self) -> float:
+        if not self._pool.jobs:
+            return RECHECK_SECONDS
+        return _LULL_SECONDS if self._lull_ends else _TICK_SECONDS
+
     def _read_inbox(self, *, wait: bool) -> None:
         with suppress(Empty):
-            letter = self._inbox.get(wait, _TICK_SECONDS if self._pool.jobs else RECHECK_SECONDS)
+            letter = self._inbox.get(wait, self._patience())
             while True:
                 if letter:
                     letter()
@@ -134,9 +141,12 @@ class Scheduler:
         if now >= self._next_watch:
             self._next_watch = now + POLL_SECONDS / 2
             pool.supervise(now)
+        if pool.commit():
+            self._lull_ends = time.monotonic() + _LULL_SECONDS
         # Even a worker that is never idle must look around.
-        if (pool.commit() and now < self._next_recheck) or self._ends_with:
+        if self._ends_with or (pool.jobs and now < min(self._lull_ends, self._next_recheck)):
             return
+        self._lull_ends = 0.0
         is_last_look = bool(self._drains.begun) and not pool.jobs
         if is_last_look or now >= self._next_recheck:
             self._recheck(now)

@@ -89,6 +89,18 @@ class Scripts:
         return False
 
     def _start(self, session_id: str, sight: _Sight) -> turns.Started | None:
+        block, started = self._store.writing, None
+        try:
+            with block:
+                started = self._start_next(session_id, sight)
+        except BaseException:
+            if not block.kept:
+                raise
+            # The Turn has started all the same, and nobody else would run it.
+            logger.exception("A hook failed on a change that it cannot veto")
+        return started
+
+    def _start_next(self, session_id: str, sight: _Sight) -> turns.Started | None:
         store = self._store
         self._record(session_id, sight.identity)
         # The conversation may have changed hands since it was offered.
