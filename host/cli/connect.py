@@ -86,9 +86,8 @@ def connect(
             runtime.first_report(identity, chosen.report)
         show_conversation(screen, runtime, session)
     if chosen and not chosen.report and executor == _CODEX:
-        screen.tell(
-            warning(screen.words("Codex has no threads here, so it does not know this one."))
-        )
+        unknown = screen.words("Codex has no threads here, so it does not know this one.")
+        screen.tell(warning(unknown))
     if before is None:
         begin = screen.words("To see which sources could be allowed to ask it:")
         screen.tell(screen.hint(begin, ("sources", session)))

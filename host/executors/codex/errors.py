@@ -16,7 +16,7 @@ class InATurn(ThreadBusy):
     """The thread is ours to use once its present turn has ended."""
 
     def __init__(self) -> None:
-        super().__init__("The thread is in a turn that did not come through the queue. Let it end.")
+        super().__init__("The thread is in another turn. The queue goes on when that ends.")
 
 
 class UnknownThread(CodexFailed):
@@ -29,6 +29,13 @@ class PermissionsChanged(CodexFailed):
 
 class LinkLost(CodexFailed):
     """Codex has exited, or does not reply."""
+
+
+class ServerStopping(ThreadBusy):
+    """The shared server is going away, and another may be about to take its place."""
+
+    def __init__(self) -> None:
+        super().__init__("Codex's shared server has stopped, or is restarting.")
 
 
 class Refused(CodexFailed):

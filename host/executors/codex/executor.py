@@ -3,21 +3,27 @@
 import sys
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from peerturn.executors.codex import identity, tools
-from peerturn.executors.codex.errors import CodexFailed, InATurn, PermissionsChanged, ThreadBusy
+from peerturn.executors.codex.errors import (
+    CodexFailed,
+    InATurn,
+    PermissionsChanged,
+    ThreadBusy,
+    UnknownThread,
+)
 from peerturn.executors.codex.own_server import Launch, require_usable_codex
+from peerturn.executors.codex.protocol import Json
 from peerturn.executors.codex.reach import ThroughHost, ThroughServers
-from peerturn.executors.codex.run import Run
+from peerturn.executors.codex.run import EndUnheard, Run
 from peerturn.executors.codex.thread import NativeThread
 from peerturn.executors.codex.watch import TurnWatch
 from peerturn.handles.claim import Claim
 from peerturn.handles.runtime import Runtime
-from peerturn.machines.errors import IllegalTransition
 from peerturn.machines.records import Turn
 from peerturn.machines.values.fields import SECONDS, wrong_type
 from peerturn.machines.values.parties import Identity
@@ -27,6 +33,8 @@ if TYPE_CHECKING:
     from openai_codex import CodexConfig
 
     from peerturn.executors.codex.sdk import HostClient
+
+Value = TypeVar("Value")
 
 _RETRY_SECONDS = 0.25
 
@@ -83,27 +91,24 @@ class CodexExecutor(Executor):
             with self._reach.thread(known.native_thread) as thread:
                 return identity.observed(self._runtime, known, thread.report())
         finally:
-            self._reach.let_go(known.native_thread)
+            self._reach.let_go(known.native_thread, wait=False)
 
     def run(self, claim: Claim) -> str:
         stop = self._stops[claim] = threading.Event()
         will_be_observed = False
         try:
             text = self._run_when_free(claim, stop)
-            will_be_observed = claim.response_schema is not None and not claim.should_stop()
+            will_be_observed = claim.response_schema is not None
             return text
         except PermissionsChanged:
             # Codex has recorded the change, so the next Turn would not notice it.
             self._runtime.conversation(claim.session_id).disconnect()
             raise
-        except Interrupted:
-            if not (stop.is_set() or claim.should_stop()):  # The person pressed Esc.
-                with suppress(IllegalTransition):
-                    self._runtime.conversation(claim.session_id).stop(claim.turn.key)
-            raise
         finally:
             del self._stops[claim]
-            if not will_be_observed:
+            if will_be_observed:
+                self._reach.unlock(claim.identity.native_thread)
+            else:
                 self._reach.let_go(claim.identity.native_thread)
 
     def interrupt(self, claim: Claim) -> None:
@@ -111,33 +116,54 @@ class CodexExecutor(Executor):
             stop.set()
 
     def read_back(self, turn: Turn) -> str | None:
-        report = turn.report
-        if not isinstance(report, dict) or "turn" not in report or report.get("may_ask"):
+        is_ours = isinstance(turn.report, dict) and "turn" in turn.report
+        return self._recorded_reply(turn.report, is_peer=True) if is_ours else None
+
+    def _recorded_reply(self, report: Json, *, is_peer: bool) -> str | None:
+        if is_peer and report.get("may_ask"):
             return None
-        with self._reach.thread(report["thread"]) as thread:
+        found = None
+        with suppress(UnknownThread), self._reach.thread(report["thread"]) as thread:
             found = thread.find_turn(report["turn"])
             if not found or found["status"] != "completed":
                 thread.require_at_rest()
                 found = thread.find_turn(report["turn"])  # It may have ended just now.
         with suppress(CodexFailed, Interrupted, Outage):
-            return TurnWatch.recorded(report, found).reply() if found else None
+            return TurnWatch.recorded(report, found, is_peer=is_peer).reply() if found else None
         return None
 
     def _run_when_free(self, claim: Claim, stop: threading.Event) -> str:
         """The thread was free when the Turn started, but someone may have taken it since."""
-        thread_id, deadline = claim.identity.native_thread, time.monotonic() + self._patience
+        try:
+            return self._insist(partial(self._try_to_run, claim, stop), claim, stop)
+        except EndUnheard as unheard:
+            read = partial(self._recorded_reply, unheard.report, is_peer=bool(claim.request_id))
+            if (reply := self._insist(read, claim, stop)) is None:
+                raise
+            return reply
+
+    def _insist(self, attempt: Callable[[], Value], claim: Claim, stop: threading.Event) -> Value:
+        deadline = time.monotonic() + self._patience
         while not (stop.is_set() or claim.should_stop()):
-            with self._reach.thread(thread_id) as thread:
+            try:
+                return attempt()
+            except ThreadBusy:
+                if time.monotonic() >= deadline:
+                    raise
+            stop.wait(_RETRY_SECONDS)
+        raise Interrupted
+
+    def _try_to_run(self, claim: Claim, stop: threading.Event) -> str:
+        while not stop.is_set():
+            with self._reach.thread(claim.identity.native_thread) as thread:
                 try:
                     return self._run_on(thread, claim, stop)
-                except ThreadBusy as busy:
-                    if isinstance(busy, InATurn) and thread.link.is_attended:
-                        with claim.waiting("Your own turn in Codex goes first."):
-                            while thread.is_in_a_turn_now() and not stop.wait(_RETRY_SECONDS):
-                                pass
-                    elif time.monotonic() >= deadline:
+                except InATurn:
+                    if not thread.link.is_attended:
                         raise
-            stop.wait(_RETRY_SECONDS)
+                with claim.waiting("Your own turn in Codex goes first."):
+                    while not stop.wait(_RETRY_SECONDS) and thread.is_in_a_turn_now():
+                        pass
         raise Interrupted
 
     def _run_on(self, thread: NativeThread, claim: Claim, stop: threading.Event) -> str:

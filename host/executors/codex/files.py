@@ -60,6 +60,12 @@ class Sandbox:
         return cls(profile["type"], profile.get("network") == "enabled", rules)
 
 
+_PLAIN_MODES = {
+    Sandbox("managed", False, frozenset({("read", "root")})): "read-only",
+    Sandbox("disabled", False, frozenset()): "danger-full-access",
+}
+
+
 def _is_for_a_helper(entry: dict[str, Any]) -> bool:
     """Each Codex lets a sandbox read its own helper programs, wherever it has put them."""
     is_helper = re.search("/codex-(arg0|resources/)", _place(entry["path"]))
@@ -95,11 +101,15 @@ class Permissions:
     def to_keep(self, cwd: str) -> dict[str, Any]:
         """What `thread/resume` must be told for them to stay as they are.
 
-        Codex restores all but an unnamed sandbox that can write. For that it takes whatever
-        config.toml now says, full access included, and records it as the thread's own.
+        For a sandbox that has no name, Codex may take whatever config.toml now says, full access
+        included, and record it as the thread's own.
         """
+        if self.is_named:
+            return {}
+        if mode := _PLAIN_MODES.get(self.sandbox):
+            return {"sandbox": mode}
         writable = {place for access, place in self.sandbox.rules if access == "write"}
-        if self.is_named or not writable:
+        if not writable:
             return {}
         workspace = {
             "writable_roots": sorted(writable - {cwd, "project_roots", "slash_tmp", "tmpdir"}),

@@ -9,13 +9,13 @@ from importlib.metadata import version
 from itertools import count
 from queue import Empty, SimpleQueue
 
-from peerturn.executors.codex.errors import LinkLost, Refused
+from peerturn.executors.codex.errors import CodexFailed, LinkLost, Refused, ServerStopping
 from peerturn.executors.codex.program import require_version
 from peerturn.executors.codex.protocol import Json
 
 
 class Link(ABC):
-    """A subclass puts what arrives in `_inbox`, and at the end a `LinkLost`."""
+    """A subclass puts what arrives in `_inbox`, and at the end the error that says why."""
 
     is_attended = False
     """A person has the threads open, and answers what Codex asks."""
@@ -23,8 +23,9 @@ class Link(ABC):
     """Closing the link ends its Codex, and all that is running there."""
 
     def __init__(self, timeout: float) -> None:
+        self.is_lost = False
         self._timeout = timeout
-        self._inbox: SimpleQueue[Json | LinkLost] = SimpleQueue()
+        self._inbox: SimpleQueue[Json | CodexFailed] = SimpleQueue()
         self._unread: deque[Json] = deque()
         self._ids = count(1)
 
@@ -41,7 +42,8 @@ class Link(ABC):
             if not is_reply(message, sent):
                 self._unread.append(message)
             elif "error" in message:
-                raise Refused(message["error"]["message"])
+                words = message["error"]["message"]
+                raise ServerStopping() if "Server is draining" in words else Refused(words)
             else:
                 result: Json = message["result"]
                 return result
@@ -56,6 +58,14 @@ class Link(ABC):
         """It is empty if none came in time."""
         return self._unread.popleft() if self._unread else self._receive(seconds)
 
+    def hears(self, method: str, thread_id: str, seconds: float) -> bool:
+        """Whether that notification comes in time. What comes before it is dropped."""
+        deadline = time.monotonic() + seconds
+        while message := self.next_message(deadline - time.monotonic()):
+            if message.get("method") == method and message["params"]["threadId"] == thread_id:
+                return True
+        return False
+
     def has_unread(self, method: str) -> bool:
         return any(message.get("method") == method for message in self._unread)
 
@@ -64,7 +74,8 @@ class Link(ABC):
             message = self._inbox.get(timeout=max(seconds, 0))
         except Empty:
             return {}
-        if isinstance(message, LinkLost):
+        if isinstance(message, CodexFailed):
+            self.is_lost = True
             self._inbox.put(message)
             raise message
         return message

@@ -20,6 +20,7 @@ from peerturn.executors.codex.program import codex_home, find_codex, require_ver
 from peerturn.executors.codex.protocol import Json
 
 _EXIT_SECONDS = 2.0
+_UNLOAD_SECONDS = 0.5
 # A login that is kept in the system's keyring leaves no stamp.
 _FRESH_SECONDS = 30.0
 _LAST_WORDS_BYTES = 1_000
@@ -47,7 +48,8 @@ class Launch:
     def command(self) -> tuple[str, ...]:
         if self.whole_command:
             return self.whole_command
-        overrides = [word for each in self.overrides for word in ("--config", each)]
+        settings = (*self.overrides, "thread_unload_delay_secs=0")
+        overrides = [word for each in settings for word in ("--config", each)]
         return (self.program or find_codex(self.environment), *overrides, "app-server")
 
 
@@ -62,7 +64,7 @@ def require_usable_codex() -> None:
 
 
 class OwnServer(Link):
-    """It declines whatever Codex asks a person. A thread stays locked until it is closed."""
+    """It declines whatever Codex asks a person. A thread stays locked until it is unloaded."""
 
     is_ours = True
 
@@ -93,6 +95,13 @@ class OwnServer(Link):
         """Whether a new Codex would say the same. Each reads its account only once."""
         is_young = time.monotonic() - self._began < _FRESH_SECONDS
         return is_young and self._login == login_stamp(self._home) and self._process.poll() is None
+
+    def unload(self, thread_id: str) -> bool:
+        """Whether Codex has closed the thread. It waits a minute, if it was not told otherwise."""
+        with suppress(CodexFailed):
+            self.call("thread/unsubscribe", {"threadId": thread_id})
+            return self.hears("thread/closed", thread_id, _UNLOAD_SECONDS)
+        return False
 
     def close(self) -> None:
         assert self._process.stdin

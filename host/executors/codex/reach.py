@@ -1,17 +1,21 @@
 """Which Codex a thread is reached through."""
 
+import math
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
-from peerturn.executors.codex.errors import LinkLost
-from peerturn.executors.codex.link import Link
+from peerturn.executors.codex.errors import LinkLost, ServerStopping
+from peerturn.executors.codex.link import Link, in_background
 from peerturn.executors.codex.own_server import Launch, OwnServer
 from peerturn.executors.codex.shared_server import SharedServer
 from peerturn.executors.codex.thread import NativeThread
 
 # Longer than a worker takes between the steps of a Turn, or between two looks at a busy thread.
 _KEEP_SECONDS = 2.0
+# A restarted server opens its threads again, and must not find them locked.
+_REOPEN_SECONDS = 3.0
 
 
 class ThroughHost:
@@ -24,7 +28,10 @@ class ThroughHost:
     def thread(self, thread_id: str) -> Iterator[NativeThread]:
         yield NativeThread(self._new_link(), thread_id)
 
-    def let_go(self, thread_id: str) -> None:
+    def unlock(self, thread_id: str) -> None:
+        return
+
+    def let_go(self, thread_id: str, *, wait: bool = True) -> None:
         return
 
 
@@ -38,6 +45,7 @@ class ThroughServers:
     def __init__(self, launch: Launch, timeout: float) -> None:
         self._launch, self._timeout = launch, timeout
         self._kept: dict[str, tuple[OwnServer, threading.Timer]] = {}
+        self._last_open: dict[str, float] = {}
         self._lock = threading.Lock()
 
     @contextmanager
@@ -45,8 +53,13 @@ class ThroughServers:
         if shared := SharedServer.if_running(self._launch.home, self._timeout):
             with closing(shared):
                 if (thread := NativeThread(shared, thread_id)).is_loaded:
-                    yield thread
+                    try:
+                        yield thread
+                    finally:
+                        self._last_open[thread_id] = time.monotonic()
                     return
+        if time.monotonic() - self._last_open.get(thread_id, -math.inf) < _REOPEN_SECONDS:
+            raise ServerStopping
         server = self._take(thread_id)
         if server and not server.is_fresh:
             server.close()
@@ -60,10 +73,18 @@ class ThroughServers:
         finally:
             self._keep(thread_id, server)
 
-    def let_go(self, thread_id: str) -> None:
-        """Ends our own Codex now, which unlocks the thread."""
+    def unlock(self, thread_id: str) -> None:
+        """Frees the thread for any other Codex, and keeps our own if that can be done."""
         if server := self._take(thread_id):
-            server.close()
+            if server.unload(thread_id):
+                self._keep(thread_id, server)
+            else:
+                server.close()
+
+    def let_go(self, thread_id: str, *, wait: bool = True) -> None:
+        """Ends our own Codex, and whatever it had running."""
+        if server := self._take(thread_id):
+            server.close() if wait else in_background(server.close)
 
     def _keep(self, thread_id: str, server: OwnServer) -> None:
         timer = threading.Timer(_KEEP_SECONDS, self.let_go, [thread_id])

@@ -5,8 +5,9 @@ import math
 import threading
 import time
 from contextlib import ExitStack, suppress
+from functools import partial
 
-from peerturn.executors.codex.errors import CodexFailed, InATurn, Refused
+from peerturn.executors.codex.errors import CodexFailed, InATurn, LinkLost, Refused, ServerStopping
 from peerturn.executors.codex.link import is_reply
 from peerturn.executors.codex.opening import is_busy_refusal, opening_calls
 from peerturn.executors.codex.protocol import Json
@@ -14,13 +15,21 @@ from peerturn.executors.codex.thread import NativeThread
 from peerturn.executors.codex.watch import TurnWatch
 from peerturn.handles.claim import Claim
 from peerturn.machines.errors import Busy, StoreError
-from peerturn.worker.executor import Outage
+from peerturn.worker.executor import Interrupted, Outage
 
 logger = logging.getLogger("peerturn")
 
 _TICK_SECONDS = 0.05
 _GRACE_SECONDS = 2.0
 _DISPATCH_SECONDS = 5.0
+
+
+class EndUnheard(CodexFailed):
+    """The shared server stops as soon as its last turn ends, and may not say that it has."""
+
+    def __init__(self, report: Json) -> None:
+        super().__init__("Codex's shared server stopped in mid-turn.")
+        self.report = report
 
 
 class Run:
@@ -31,6 +40,7 @@ class Run:
     ) -> None:
         self._thread, self._link = thread, thread.link
         self._claim, self._stop, self._patience = claim, stop, patience
+        self._reported: Json = {}
         self._failing_since: float | None = None
         self._outage: Outage | None = None
 
@@ -38,17 +48,22 @@ class Run:
         """`may_ask` says that the model can question the person, which leaves no record."""
         try:
             watch = self._begin(config)
-            report = self._report(watch.report | {"may_ask": may_ask}, None)
-            self._follow(watch)
-            self._report(watch.report | {"may_ask": may_ask}, report)
-            if self._outage and not watch.is_taken_over:
-                raise self._outage
-            self._take_back_refused_brief(watch)
         except InATurn:
             self._finish_queued_messages()
             raise
-        self._finish_queued_messages()
-        return watch.reply()
+        self._report(watch, may_ask)
+        try:
+            self._follow(watch)
+        except ServerStopping:
+            raise EndUnheard(self._reported) from None
+        self._report(watch, may_ask)
+        self._take_back_refused_brief(watch)
+        try:
+            return watch.reply()
+        except Interrupted as interrupted:
+            raise self._outage or interrupted from None
+        finally:
+            self._finish_queued_messages()
 
     def _begin(self, config: Json) -> TurnWatch:
         *earlier, start = opening_calls(self._claim, config)
@@ -62,17 +77,21 @@ class Run:
             for call in earlier:
                 self._link.call(*call)
             watch.begin(self._link.call(*start))
+        except ServerStopping:
+            if self._link.is_lost:  # It may have begun the turn, so that must not be tried again.
+                raise CodexFailed("Codex's shared server stopped as the turn began.") from None
+            raise
         except Refused as error:
             if is_busy_refusal(str(error)):
                 raise InATurn from None
             raise
         return watch
 
-    def _report(self, report: Json, last: Json | None) -> Json:
-        if report != last:
+    def _report(self, watch: TurnWatch, may_ask: bool) -> None:
+        if (report := watch.report | {"may_ask": may_ask}) != self._reported:
+            self._reported = report
             with suppress(Busy, StoreError):  # The model is at work, and its answer matters more.
                 self._claim.report(report)
-        return report
 
     def _follow(self, watch: TurnWatch) -> None:
         """Until the turn ends or becomes the person's, whose turn is not ours to interrupt."""
@@ -109,30 +128,25 @@ class Run:
                 self._outage = Outage(f"Codex cannot reach the provider. {watch.retrying}")
 
     def _take_back_refused_brief(self, watch: TurnWatch) -> None:
-        if (repair := watch.repair) and next(self._thread.turns())["id"] == watch.turn_id:
-            try:
+        try:
+            if (repair := watch.repair) and next(self._thread.turns())["id"] == watch.turn_id:
                 self._link.call(*repair)
-            except CodexFailed as error:
-                logger.warning("A brief that the provider refused stays in the thread: %s", error)
+        except CodexFailed as error:
+            logger.warning("A brief that the provider refused stays in the thread: %s", error)
 
     def _finish_queued_messages(self) -> None:
         """Our own Codex begins what the person gave `codex queue` meanwhile, so it must end it."""
-        while self._link.is_ours and not self._stop.is_set() and self._has_more_to_run():
-            if not self._hears("turn/started", _DISPATCH_SECONDS):
-                return
-            self._hears("turn/completed", math.inf)
+        hears = partial(self._link.hears, thread_id=self._thread.id)
+        with suppress(LinkLost):  # The reply that is in hand still counts.
+            while self._link.is_ours and not self._stop.is_set() and self._has_more_to_run():
+                if not hears("turn/started", seconds=_DISPATCH_SECONDS):
+                    return
+                while not (hears("turn/completed", seconds=_TICK_SECONDS) or self._stop.is_set()):
+                    pass
 
     def _has_more_to_run(self) -> bool:
         """A message leaves the queue a moment before its turn shows."""
         return self._thread.has_queued_messages() or self._link.has_unread("thread/queue/changed")
-
-    def _hears(self, method: str, seconds: float) -> bool:
-        deadline = time.monotonic() + seconds
-        while not self._stop.is_set() and time.monotonic() < deadline:
-            message = self._link.next_message(_TICK_SECONDS)
-            if message.get("method") == method and message["params"]["threadId"] == self._thread.id:
-                return True
-        return False
 
 
 def _awaited(thread_id: str) -> str:

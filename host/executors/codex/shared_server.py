@@ -8,7 +8,7 @@ from typing import Self
 from websockets.exceptions import ConnectionClosed, WebSocketException
 from websockets.sync.client import ClientConnection, unix_connect
 
-from peerturn.executors.codex.errors import LinkLost
+from peerturn.executors.codex.errors import LinkLost, ServerStopping
 from peerturn.executors.codex.link import Link, in_background
 from peerturn.executors.codex.program import socket_in
 from peerturn.executors.codex.protocol import Json
@@ -36,7 +36,7 @@ class SharedServer(Link):
                 max_size=None,
                 ping_interval=None,
             )
-        except (FileNotFoundError, ConnectionError):
+        except (FileNotFoundError, ConnectionError, ConnectionClosed):
             return None
         except (OSError, WebSocketException) as error:
             raise LinkLost(
@@ -57,4 +57,4 @@ class SharedServer(Link):
         with suppress(ConnectionClosed):
             for text in self._connection:
                 self._inbox.put(json.loads(text))
-        self._inbox.put(LinkLost("Codex's shared server has stopped."))
+        self._inbox.put(ServerStopping())

@@ -36,9 +36,9 @@ class TurnWatch:
         self._tokens: dict[str, int] = {}
 
     @classmethod
-    def recorded(cls, report: Json, turn: Json) -> Self:
+    def recorded(cls, report: Json, turn: Json, *, is_peer: bool = True) -> Self:
         """From an earlier watch's `report`, and the full turn from `thread/turns/list`."""
-        watch = cls(report["thread"], is_peer=True, in_parts=report["in_parts"], attended=False)
+        watch = cls(report["thread"], is_peer=is_peer, in_parts=report["in_parts"], attended=False)
         watch.turn_id, watch._end = turn["id"], turn
         watch._items = {item["id"]: item for item in turn["items"]}
         return watch
