@@ -1,1 +1,0 @@
-from support.codex_fixtures import *  # noqa: F403
