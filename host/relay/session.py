@@ -30,7 +30,7 @@ class Session:
     def __init__(self, store: LazyStore, native: Native, *, title: str = "") -> None:
         self._line = Line(native)
         self._link = Link(store, native, title, self._line.report)
-        self._notices = Notices(store, native.notify)
+        self._notices = Notices(store.command, native.notify)
         self._executor = RelayExecutor(store, native, self._line)
         self._link.write(self._notices.tell_of_grants)
         self._serving = asyncio.create_task(self._serve())
@@ -111,11 +111,17 @@ class Session:
 
     async def _serve(self) -> None:
         try:
-            async with self._link.connected(self._executor) as conversation:
-                hear = partial(self._hear, conversation)
-                await asyncio.gather(self._link.keep_writing(conversation), self._link.follow(hear))
+            async with (
+                self._link.connected(self._executor) as conversation,
+                asyncio.TaskGroup() as tasks,
+            ):
+                tasks.create_task(self._link.keep_writing(conversation))
+                tasks.create_task(self._link.follow(partial(self._hear, conversation)))
         except PeerturnError as error:  # Whoever next finds its holder gone disconnects it.
             logger.warning("The conversation could not be disconnected. %s", error)
+        except Exception as error:  # Whatever it is, the person can still talk.
+            logger.exception("Peers can no longer be served")
+            self._line.report(repr(error))
 
 
 def _kept(text: str) -> str:

@@ -1,10 +1,11 @@
 """What a relay says to the person."""
 
+import re
 from collections.abc import Sequence
 from shlex import join
 
 from peerturn.machines.lifecycle.states import Cause, TurnState
-from peerturn.machines.records import Result, Source, Turn
+from peerturn.machines.records import Grant, Result, Source, Turn
 from peerturn.machines.values.answer import Answer
 from peerturn.render.text import harmless
 from peerturn.render.words import CAUSES
@@ -13,11 +14,14 @@ RESUMED = "peerturn: Peers can ask again."
 NOT_STARTED = "The store is locked, or this conversation has been disconnected."
 STILL_RUNNING = "The agent is still in a turn."
 
-_PURPOSE_WIDTH = 200
-_UNFAILED = {
+_WIDTH = 200
+_ENDINGS: dict[TurnState | Cause, str] = {
     TurnState.SUPERSEDED: "the request was corrected",
     TurnState.CANCELLED: "the request was cancelled",
+    Cause.STOPPED: "you stopped it",
+    Cause.GRANT_REVOKED: "you revoked its grant",
 }
+_CLASS_NAME = re.compile(r"^(?:[A-Z][a-z]+){2,}: ")
 _IN_THE_AGENTS_WORDS = (Cause.EXECUTOR_ERROR, Cause.OUTAGE)
 
 
@@ -28,10 +32,11 @@ def answer(heading: str, concluded: Answer | Result) -> str:
 
 def why_not(turn: Turn) -> str:
     """Why a Turn has no result, as a clause."""
-    if not turn.cause:
-        return _UNFAILED.get(turn.state, "the store has not taken it yet")
+    if turn.cause is None or turn.cause in _ENDINGS:
+        return _ENDINGS.get(turn.cause or turn.state, "the store has not taken it yet")
     detail = turn.detail if turn.cause in _IN_THE_AGENTS_WORDS else None
-    return harmless(". ".join(filter(None, [CAUSES[turn.cause], detail]))).removesuffix(".")
+    said = _CLASS_NAME.sub("", detail or "")
+    return harmless(f"{CAUSES[turn.cause]}. {said}").rstrip(". ")
 
 
 def paused(reason: str) -> str:
@@ -39,15 +44,28 @@ def paused(reason: str) -> str:
 
 
 def wants_grant(source: Source, allow: Sequence[str]) -> str:
-    purpose = source.purpose[:_PURPOSE_WIDTH] + "…" * (len(source.purpose) > _PURPOSE_WIDTH)
-    return harmless(
-        f"peerturn: {source.requester.agent_id} wants to ask this conversation about "
-        f"“{purpose}”. To allow it, run: {join(allow)}"
+    return _with_command(
+        f"{source.requester.agent_id} wants to ask this conversation about "
+        f"“{_cut(source.purpose)}”. To allow it, run:",
+        allow,
     )
 
 
-def grants_left_behind(grants: Sequence[str]) -> str:
-    return (
-        "peerturn: This conversation's settings differ from those that you allowed a peer under, "
-        f"so that peer cannot ask. Change them back, or allow it again: {join(grants)}"
+def suspended(grant: Grant, allow: Sequence[str]) -> str:
+    return _with_command(
+        f"{grant.requester.agent_id} cannot ask, since this conversation's settings are not those "
+        "that you allowed it under. To allow it under these, run:",
+        allow,
     )
+
+
+def declined(what: str) -> str:
+    return harmless(f"peerturn: Declined, since a collaborator gets no permissions: {_cut(what)}")
+
+
+def _with_command(sentence: str, command: Sequence[str]) -> str:
+    return f"peerturn: {harmless(sentence)}\n    {harmless(join(command))}"
+
+
+def _cut(text: str) -> str:
+    return text[:_WIDTH] + "…" * (len(text) > _WIDTH)

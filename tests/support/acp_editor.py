@@ -41,6 +41,7 @@ class Editor:
         self.updates = []
         self.asked = []
         """The requests that reached it, by name."""
+        self.approval = "allow_once"
         self.may_answer = threading.Event()
         self.may_answer.set()
         self._writers, self._agent = start(self._connect(hearing, speaking)).result(PATIENCE)
@@ -73,7 +74,7 @@ class Editor:
     async def request_permission(self, options, **_):
         self.asked.append("permission")
         await asyncio.to_thread(self.may_answer.wait, PATIENCE)
-        allow = next(each for each in options if each.kind.startswith("allow"))
+        allow = next(each for each in options if each.kind == self.approval)
         outcome = AllowedOutcome(outcome="selected", option_id=allow.option_id)
         return acp.RequestPermissionResponse(outcome=outcome)
 

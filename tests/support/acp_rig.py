@@ -21,7 +21,7 @@ RELAY = [sys.executable, "-m", "peerturn", "acp", "--"]
 MODES = {"currentModeId": "default", "availableModes": []}
 OPTIONS = [
     {"optionId": kind, "name": kind, "kind": kind}
-    for kind in ("allow_once", "reject_always", "reject_once")
+    for kind in ("allow_always", "allow_once", "reject_always", "reject_once")
 ]
 # Joins its standard streams to the test's socket.
 _BRIDGE = """

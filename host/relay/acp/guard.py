@@ -8,7 +8,6 @@ from acp import CLIENT_METHODS, RequestError
 from acp.schema import AllowedOutcome, DeniedOutcome, RequestPermissionResponse
 
 from peerturn.relay.acp.pipe import Json, Message, dig
-from peerturn.render.text import harmless
 
 PERMISSION = CLIENT_METHODS["session_request_permission"]
 
@@ -17,7 +16,6 @@ _ONLY_LOOKS = [
     for name in ("fs_read_text_file", "terminal_output", "terminal_wait_for_exit")
 ]
 _REFUSAL = "A collaborator's request gives no right to this. Answer without it."
-_SHOWN_WIDTH = 200
 
 
 class Guard:
@@ -63,11 +61,9 @@ def refusal(request: Message) -> Message:
     return request.reply(result=response.model_dump(by_alias=True, exclude_none=True))
 
 
-def declined(request: Message) -> str:
-    """What the person is told."""
+def described(request: Message) -> str:
+    """What it asks for, in a line."""
     params = request.params
     named = " ".join([dig(params, str, "command"), *map(str, dig(params, list, "args"))]).strip()
     subject = named or dig(params, str, "path")
-    what = dig(params, str, "toolCall", "title") or f"{request.method} {subject}".strip()
-    what = what[:_SHOWN_WIDTH] + "…" * (len(what) > _SHOWN_WIDTH)
-    return harmless(f"peerturn: Declined, since a collaborator gets no permissions: {what}")
+    return dig(params, str, "toolCall", "title") or f"{request.method} {subject}".strip()

@@ -20,7 +20,7 @@ async def editor() -> AsyncIterator[Pipe]:
     are_pipes = all(stat.S_ISFIFO(each.st_mode) or stat.S_ISSOCK(each.st_mode) for each in streams)
     if not are_pipes or os.path.samestat(*streams):
         raise UsageError(
-            "peerturn acp talks to an editor through two pipes. Put this command where the editor's "
+            "peerturn acp talks to an editor through two pipes. Put it where the editor's "
             "settings have the agent's, or run: toad acp 'peerturn acp -- AGENT'"
         )
     loop, reader = asyncio.get_running_loop(), asyncio.StreamReader(LONGEST_LINE)

@@ -33,7 +33,8 @@ class Screen:
 
     def notice(self, text: str) -> None:
         if self._deferred is None:
-            self.prose(literal(text))
+            sentence, _, command = text.partition("\n")  # Indented, which makes it code.
+            self.prose(f"{literal(sentence)}\n\n{command}")
         else:
             self._deferred.append(text)
 

@@ -1,4 +1,4 @@
-"""What bounds a session: its agent, its folders and its mode. Together they are its identity.
+"""What bounds a session: its agent, folders, mode and standing permissions. It is its identity.
 
 An agent names its modes as it likes, so none is known to be narrower than another. A grant holds
 under the one that it was given in.
@@ -6,6 +6,7 @@ under the one that it was given in.
 
 import os
 import re
+from hashlib import sha256
 
 from peerturn.machines.values.parties import Identity
 from peerturn.relay.acp.pipe import Json, dig
@@ -13,6 +14,7 @@ from peerturn.relay.native import login_name
 
 EXECUTOR = "acp"
 
+_STANDING = "always-allowed"
 _ABOUT_THE_MODEL = ("model", "model_config", "speed", "thought_level")
 """The categories of option that permit nothing. Any other may."""
 _MODE_IN_TEXT = re.compile(r"\[MODE_UPDATE\] ([\w-]{1,50})")
@@ -40,6 +42,11 @@ class Settings:
     def set_mode(self, mode: str) -> None:
         if mode:
             self._values["mode"] = mode
+
+    def allow_always(self, permission: bytes) -> None:
+        """The agent will no longer ask for this, in a peer's Turn either."""
+        so_far = self._values.get(_STANDING, "").encode()
+        self._values[_STANDING] = sha256(so_far + permission).hexdigest()[:12]
 
     def set_options(self, holder: Json) -> None:
         for option in dig(holder, list, "configOptions"):

@@ -66,14 +66,18 @@ class Tab:
         self._after_peer(request)
 
     def ask_permission(self, request: Message) -> None:
-        """The answer may come when the person's prompt is over and a peer's Turn has begun."""
+        """The person's answer can widen the session, and can come once a peer's Turn has begun."""
         options = dig(request.params, list, "options")
         kinds = {dig(each, str, "optionId"): dig(each, str, "kind") for each in options}
         switches_mode = dig(request.params, str, "toolCall", "kind") == "switch_mode"
 
         def answered(response: Message) -> None:
             chosen = dig(response.result, str, "outcome", "optionId")
-            if chosen and (switches_mode or kinds.get(chosen) not in _ONE_OFF):
+            is_standing = chosen and kinds.get(chosen) not in _ONE_OFF
+            if is_standing:
+                self.thread.settings.allow_always(request.line)
+                self._session.refresh()
+            if is_standing or (chosen and switches_mode):
                 self.thread.cut_peer(_CHANGED)
             self._agent.send(response)
 

@@ -17,6 +17,7 @@ from peerturn.relay.acp.veil import REMINDER, Replay, Veil
 from peerturn.relay.asked import Asked
 from peerturn.relay.native import Native
 from peerturn.relay.store import LazyStore
+from peerturn.relay.words import declined
 from peerturn.worker.executor import Interrupted
 
 
@@ -89,7 +90,7 @@ class Thread(Native):
     def decline(self, request: Message) -> None:
         self._declined = True
         self._agent.send(guard.refusal(request))
-        self.notify(guard.declined(request))
+        self.notify(declined(guard.described(request)))
 
     async def hides(self, update: Json) -> bool:
         """Follows an update from the agent, and says whether the editor must not get it."""

@@ -1,6 +1,7 @@
 """A peer's Turn gets no permission, no write, no terminal and no wider mode."""
 
 import pytest
+from attrs import evolve
 
 from peerturn import PeerturnError
 from support.acp_rig import OPTIONS, Rig, allowed, answer, connected, ended
@@ -40,7 +41,7 @@ def test_a_permission_is_declined_this_once_and_shown(scene, asking, agent, edit
 
 def test_with_no_way_to_decline_once_the_request_is_cancelled(asking, agent):
     tool = {"toolCallId": "1"}
-    response = agent.ask("session/request_permission", toolCall=tool, options=OPTIONS[:2])
+    response = agent.ask("session/request_permission", toolCall=tool, options=OPTIONS[:-1])
     assert response["result"] == {"outcome": {"outcome": "cancelled"}}
 
 
@@ -88,7 +89,7 @@ def test_a_grant_holds_only_in_the_mode_that_it_was_given_in(scene, agent, edito
         agent.reply(agent.hear("session/set_mode"))
 
     switch("bypass")
-    editor.sees("that peer cannot ask")
+    editor.sees("planner cannot ask")
     with pytest.raises(PeerturnError):
         scene.ask()
     switch("default")
@@ -145,12 +146,25 @@ def test_a_change_of_model_disturbs_nothing(scene, agent, editor):
     assert ended(scene, receipt).state == "published"
 
 
+def test_a_tool_allowed_always_is_not_covered_by_an_earlier_grant(scene, agent, editor):
+    editor.approval = "allow_always"
+    editor.prompt("Mine")
+    mine, receipt = agent.hear("session/prompt"), scene.ask()
+    assert agent.ask_permission() == "allow_always"
+    agent.end(mine)
+    assert ended(scene, receipt).started_at is None
+    assert editor.sees("cannot ask").endswith(f"allow {scene.conversation.session_id} job-1")
+    receipt = evolve(scene, recipient=scene.conversation.allow("job-1").recipient).ask()
+    agent.serve()
+    assert ended(scene, receipt).state == "published"
+
+
 def test_an_always_meant_for_an_earlier_prompt_ends_a_peers_turn(scene, agent, editor):
+    editor.approval = "allow_always"
     editor.may_answer.clear()
     editor.prompt("Mine")
     mine = agent.hear("session/prompt")
-    options = [{"optionId": "always", "name": "Always", "kind": "allow_always"}]
-    params = {"sessionId": agent.session, "toolCall": {"toolCallId": "1"}, "options": options}
+    params = {"sessionId": agent.session, "toolCall": {"toolCallId": "1"}, "options": OPTIONS}
     agent.send(id=7, method="session/request_permission", params=params)
     agent.end(mine)
     receipt, prompt = scene.ask(), agent.hear("session/prompt")
@@ -181,4 +195,4 @@ def test_another_agent_or_folder_is_another_identity(path, runtime, name, folder
         second.load(project=path.parent / folder)
         assert connected(runtime).session_id == scene.conversation.session_id
         assert [grant.current for grant in scene.conversation.grants()] == [False]
-        second.editor.sees("that peer cannot ask")
+        second.editor.sees("planner cannot ask")

@@ -7,7 +7,7 @@ import pytest
 from acp import RequestError
 
 from peerturn import Worker, testing
-from support.acp_rig import RELAY, Rig, allowed, answer, connected, ended
+from support.acp_rig import RELAY, Rig, allowed, answer, connected, ended, text_of
 from support.patience import PATIENCE, until
 
 
@@ -37,7 +37,7 @@ def test_the_persons_cancel_stops_a_peer_and_takes_back_their_waiting_prompt(sce
     agent.hear("session/cancel")
     agent.end(prompt, answer(prompt))
     assert ended(scene, receipt).cause == "stopped"
-    editor.sees("Not delivered to planner: stopped by the owner.")
+    editor.sees("Not delivered to planner: you stopped it.")
     assert until(lambda: own_turn(scene.conversation)).state == "cancelled"
     editor.prompt("Next")
     assert agent.serve() == "Next"
@@ -78,7 +78,7 @@ def test_an_answer_that_a_revoke_withholds_is_not_called_delivered(scene, agent,
     prompt = agent.hear("session/prompt")
     scene.conversation.revoke("job-1")
     agent.end(prompt, answer(prompt))
-    assert "It holds." in editor.sees("Not delivered to planner: grant revoked.")
+    assert "It holds." in editor.sees("Not delivered to planner: you revoked its grant.")
 
 
 def as_an_error(agent, prompt):
@@ -100,6 +100,17 @@ def test_a_providers_error_pauses_the_queue(scene, agent, editor, fail):
     editor.sees("Out of quota")
     editor.prompt("Mine")
     assert agent.serve() == "Mine"
+
+
+def test_a_prompt_that_waited_behind_an_outage_is_tried_at_once(scene, agent, editor):
+    scene.ask()
+    prompt, behind = agent.hear("session/prompt"), scene.ask()
+    editor.prompt("Mine")
+    until(lambda: len(scene.conversation.turns()) == 3)
+    as_an_error(agent, prompt)
+    assert text_of(agent.hear("session/prompt")) == "Mine"
+    assert scene.conversation.turns()[0].state == "running"
+    assert scene.runtime.turn(behind.turn_key).state == "queued"
 
 
 def test_the_person_gets_the_agents_own_error(agent, editor):

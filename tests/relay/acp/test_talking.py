@@ -112,7 +112,7 @@ def test_the_person_hears_who_wants_a_grant_but_not_in_mid_reply(runtime, agent,
     agent.end(prompt, "whole.")
     assert editor.sees("wants") == (
         "agent: peerturn: planner wants to ask this conversation about “Ship the fix”. "
-        f"To allow it, run: peerturn allow {conversation.session_id} job-1"
+        f"To allow it, run:\n\n    peerturn allow {conversation.session_id} job-1"
     )
     assert editor.messages[:2] == ["agent: Half", "agent: whole."]
 

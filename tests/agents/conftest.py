@@ -1,0 +1,1 @@
+from support.codex_fixtures import *  # noqa: F403
