@@ -7,15 +7,20 @@ SOURCES := $(sort $(shell find $(LAYERS) -type f -not -path '*/__pycache__/*'))
 # The editable install links file by file, so its stamp is named after the list of files.
 LINKED := $(VENV)/.linked-$(firstword $(shell echo $(SOURCES) | cksum))
 
-.PHONY: install demo test test-lowest soak mutate lint diagrams bench
+.PHONY: install demo test test-agents test-lowest soak mutate lint diagrams bench
 
 install: $(LINKED)
 
 demo: $(LINKED)
 	$(BIN)/peerturn demo
 
-test: $(LINKED) $(VENV)/.group-test $(VENV)/.extra-http $(VENV)/.extra-mcp
-	$(BIN)/pytest -n auto $(ARGS)
+test: $(LINKED) $(VENV)/.group-test $(VENV)/.extra-all
+	$(BIN)/pytest -n auto -m 'not agents' $(ARGS)
+
+# The real agents against a stand-in model. AGENTS names those to install, beside Codex.
+test-agents: $(LINKED) $(VENV)/.group-test $(VENV)/.extra-all
+	tests/agents/install.sh $(AGENTS)
+	$(BIN)/pytest -m agents $(ARGS)
 
 # Every `name>=version` among the package's requirements, as `name==version`.
 test-lowest:
@@ -24,23 +29,23 @@ test-lowest:
 		| grep -o '[a-z-]*>=[0-9.]*' | sed 's/>=/==/' > build/lowest.txt
 	$(MAKE) test VENV=.venv-lowest PINS='--constraint build/lowest.txt'
 
-soak: $(LINKED) $(VENV)/.group-test
+soak: $(LINKED) $(VENV)/.group-test $(VENV)/.extra-all
 	PEERTURN_SOAK=1 $(BIN)/pytest --timeout=0 -s tests/proofs tests/persistence tests/upkeep $(ARGS)
 
 mutate: $(LINKED) $(VENV)/.group-test $(VENV)/.group-mutation
 	$(BIN)/python tests/mutation/run.py $(ARGS)
 
-bench: $(LINKED) $(VENV)/.group-bench
+bench: $(LINKED) $(VENV)/.group-bench $(VENV)/.extra-all
 	$(BIN)/python -m benchmarks.peers $(ARGS)
 
 diagrams: $(LINKED)
 	$(BIN)/python diagrams/regenerate.py
 
-lint: $(LINKED) $(VENV)/.group-lint $(VENV)/.extra-http $(VENV)/.extra-mcp $(VENV)/.extra-codex
+lint: $(LINKED) $(VENV)/.group-lint $(VENV)/.extra-all
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy -p peerturn
-	$(BIN)/mypy examples
+	$(BIN)/mypy examples tests/typing
 	$(BIN)/lint-imports
 
 $(VENV)/.created:

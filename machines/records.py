@@ -11,10 +11,10 @@ from attrs import evolve, field, frozen
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.lifecycle.states import (
     AnswerState,
+    AnyCause,
     AnyState,
     AnyTrigger,
     Cause,
-    CauseName,
     GrantState,
     MachineName,
     ResultState,
@@ -344,4 +344,4 @@ class Event:
     """`None` for a source, which belongs to no conversation."""
     request_id: str | None
     revision: int | None
-    cause: Cause | CauseName | None
+    cause: AnyCause | None

@@ -36,7 +36,7 @@ WITH RECURSIVE chain (seq) AS (
 _WORDS: dict[tuple[str, str], Any] = {
     (name, str(state)): state for name, each in MACHINES.items() for state in each.states
 }
-_CAUSES = {str(cause): cause for cause in Cause}
+_CAUSES: dict[str, Any] = {str(cause): cause for cause in Cause}
 
 
 class Journal:
