@@ -5,7 +5,7 @@ The library is imported when it is first used, so that a command can start a pro
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -44,11 +44,15 @@ class Options(NamedTuple):
         self, access: Literal["read", "write", "create"], *, busy_timeout: float = 10.0
     ) -> "Runtime":
         """Only `create` makes a store, so that a mistyped path is an error and not a new file."""
+        from peerturn.cli.upgrading import upgrade_in_view
         from peerturn.handles.runtime import Runtime
 
-        if access == "write":
-            Runtime(self.path, readonly=True).close()
-        elif access == "create" and self.db is None:
+        if access != "create":
+            upgrade_in_view(self.path, busy_timeout)
+        elif os.path.exists(self.path):
+            with suppress(peerturn.StoreError):  # It may be a file that is yet to become a store.
+                upgrade_in_view(self.path, busy_timeout)
+        elif self.db is None:
             try:
                 self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             except OSError as error:
