@@ -1,7 +1,8 @@
 """What blocks a request, the next step, and the commands that take it."""
 
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
 
 from rich.cells import cell_len
 from rich.text import Text
@@ -9,7 +10,7 @@ from rich.text import Text
 from peerturn.machines.progress import Action, Blocker
 from peerturn.machines.status import ConversationStatus, StatusItem
 from peerturn.machines.values.parties import Unavailable
-from peerturn.render.layout import Lines, dim, hang, indent
+from peerturn.render.layout import Lines, dim, dotted, hang, indent, inline
 from peerturn.render.quotes import quote
 from peerturn.render.text import harmless
 from peerturn.render.words import BLOCKERS, Words, moment, short, short_turn
@@ -120,22 +121,30 @@ def explanation(item: StatusItem, words: Words) -> Text:
     return text.append(words.next_step(item.actions), "dim")
 
 
-def next_steps(
-    item: StatusItem,
-    conversation: ConversationStatus | None,
-    words: Words,
-    width: int,
-    db: str | None,
-) -> Lines:
-    """The explanation under a blank line, with the executor's own words and the commands."""
-    if not item.actions:
-        return
-    yield Text()
-    yield from hang(dim("↳ "), explanation(item, words), width)
-    if item.blocked_detail:
-        yield from indent(quote(item.blocked_detail, width - 2), "  ")
-    for command in *commands(item, conversation), *dismissal([item]):
-        yield from indent(prompt(command, width - 2, db), "  ")
+class Adviser(NamedTuple):
+    """What a view of one item needs in order to say where it is and what to do about it."""
+
+    conversation: ConversationStatus | None
+    words: Words
+    db: str | None
+    omit: Collection[str] = ()
+    """Commands that its reader has a shorter way to run."""
+
+    def address(self, session_id: str) -> Text:
+        title = inline(self.conversation.title) if self.conversation else None
+        return dotted(title, Text(session_id))
+
+    def next_steps(self, item: StatusItem, width: int) -> Lines:
+        """The explanation under a blank line, with the executor's own words and the commands."""
+        if not item.actions:
+            return
+        yield Text()
+        yield from hang(dim("↳ "), explanation(item, self.words), width)
+        if item.blocked_detail:
+            yield from indent(quote(item.blocked_detail, width - 2), "  ")
+        for command in *commands(item, self.conversation), *dismissal([item]):
+            if command[0] not in ("show", *self.omit):
+                yield from indent(prompt(command, width - 2, self.db), "  ")
 
 
 def suggestion(sentence: str, typed: Iterable[Command], width: int, db: str | None) -> Lines:

@@ -92,12 +92,15 @@ def consent_panel(
 ) -> View:
     """What an owner should know before allowing a source. Its purpose is shown whole."""
     words = Words(lang)
+    facts = [
+        (words("Conversation"), dotted(inline(title), Text(session_id))),
+        (words("Budget"), Text(words.budget(turns_per_hour))),
+    ]
+    return consent_view(source, facts, words)
 
+
+def consent_view(source: Source, facts: list[tuple[str, Text]], words: Words) -> View:
     def draw(width: int) -> Lines:
-        facts = [
-            (words("Conversation"), dotted(inline(title), Text(session_id))),
-            (words("Budget"), Text(words.budget(turns_per_hour))),
-        ]
         yield from _introduction(source, facts, words, width)
         yield Text()
         meaning = words(

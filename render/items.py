@@ -77,7 +77,8 @@ class ItemTable:
 
     def rows(self, items: Sequence[StatusItem], conversation: ConversationStatus | None) -> Lines:
         """Neighbours that wait for the same thing share one note, and a command is given once."""
-        given = set(advice.remedy(conversation) if conversation else ())
+        above = advice.remedy(conversation) if conversation else []
+        given: set[advice.Command] = set()
         for note, same in groupby(items, lambda item: self._note(item, conversation)):
             group = list(same)
             for item in group:
@@ -90,7 +91,8 @@ class ItemTable:
                     detail = excerpt(item.detail, "red")
                     yield from indent(clip(detail, self._inner, 2), self._margin)
             if note:
-                fresh = [] if given.issuperset(note.commands) else note.commands
+                needed = [command for command in note.commands if command not in above]
+                fresh = [] if given.issuperset(needed) else needed
                 lines = self._note_lines(note, len(group), [*fresh, *advice.dismissal(group)])
                 yield from indent(lines, dim(f"{self._margin}↳ "))
                 given.update(note.commands)

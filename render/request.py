@@ -9,12 +9,13 @@ from peerturn.machines.records import Event, RequestView, Result, Revision
 from peerturn.machines.status import ConversationStatus, StatusItem
 from peerturn.machines.values.answer import Answer
 from peerturn.machines.values.brief import Brief, InputRef
-from peerturn.render import advice
+from peerturn.render.advice import Adviser
 from peerturn.render.journal import timeline
 from peerturn.render.layout import (
     MEASURE,
     Lines,
     View,
+    clip,
     dim,
     dotted,
     fields,
@@ -39,12 +40,27 @@ def request_panel(
     db: str | None = None,
 ) -> View:
     """Where it stands, its conclusions, its brief and its revisions. `events` is its timeline."""
-    words = Words(lang)
+    return request_view(view, events, Adviser(conversation, Words(lang), db))
+
+
+def outcome_panel(
+    view: RequestView,
+    *,
+    conversation: ConversationStatus | None = None,
+    lang: str = "en",
+    db: str | None = None,
+) -> View:
+    """The top of `request_panel`: where the request stands, and its current conclusion."""
+    return outcome_view(view, Adviser(conversation, Words(lang), db))
+
+
+def request_view(view: RequestView, events: Sequence[Event], adviser: Adviser) -> View:
+    words = adviser.words
 
     def draw(width: int) -> Lines:
         width = min(width, MEASURE)
         inner = width - 2
-        yield from _standing(view, conversation, words, width, db)
+        yield from _standing(view, adviser, width)
         yield from _unpublished(view, words, width)
         for result in reversed(view.results):
             yield from _conclusion(result, words, width)
@@ -56,60 +72,52 @@ def request_panel(
             yield from section(words("Cancellation"), [when], quote(cancellation.reason, inner))
         if view.turn:
             yield from attachments(view.turn, words, width)
+        yield from section(words("ID"), wrap(dim(view.request_id), inner))
         if events:
             yield from section(words("Timeline"), timeline(events, words, inner))
 
     return View(draw)
 
 
-def outcome_panel(
-    view: RequestView,
-    *,
-    conversation: ConversationStatus | None = None,
-    lang: str = "en",
-    db: str | None = None,
-) -> View:
-    """The top of `request_panel`: where the request stands, and its current conclusion."""
-    words = Words(lang)
-
+def outcome_view(view: RequestView, adviser: Adviser) -> View:
     def draw(width: int) -> Lines:
         width = min(width, MEASURE)
-        yield from _standing(view, conversation, words, width, db)
-        yield from _unpublished(view, words, width)
+        yield from _standing(view, adviser, width)
+        yield from _unpublished(view, adviser.words, width)
         if view.result:
-            yield from _conclusion(view.result, words, width)
+            yield from _conclusion(view.result, adviser.words, width)
 
     return View(draw)
 
 
-def _standing(
-    view: RequestView,
-    conversation: ConversationStatus | None,
-    words: Words,
-    width: int,
-    db: str | None,
-) -> Lines:
+def withheld_view(view: RequestView, words: Words) -> View:
+    """What would be released, and to whom."""
+
+    def draw(width: int) -> Lines:
+        yield from clip(inline(view.brief.purpose, "bold"), width, 2)
+        yield from wrap(dim(requester_name(view.requester)), width)
+        yield from _unpublished(view, words, width)
+
+    return View(draw)
+
+
+def _standing(view: RequestView, adviser: Adviser, width: int) -> Lines:
+    words = adviser.words
     name = Text(words("Request {id}", id=short(view.request_id)), "bold")
     revision = dim(words("revision {n}", n=view.revision))
     yield from wrap(dotted(name, revision, words.name(view.stage)), width)
     yield from quote(view.brief.purpose, width, "bold")
     yield Text()
-    title = inline(conversation.title) if conversation else None
+    kept = None if view.result else view.answer_state
     facts = [
         (words("From"), Text(requester_name(view.requester))),
         (words("Source"), Text(view.parent_request_id)),
-        (words("To"), dotted(title, Text(view.recipient.session_id))),
+        (words("To"), adviser.address(view.recipient.session_id)),
         *turn_facts(view.turn, words),
-        (
-            words("Result"),
-            words.answer(view.answer_state)
-            if view.answer_state and not view.result
-            else _result(view.result, words),
-        ),
-        (words("ID"), dim(view.request_id)),
+        (words("Result"), words.answer(kept) if kept else _result(view.result, words)),
     ]
     yield from fields(facts, width)
-    yield from advice.next_steps(StatusItem.of(view), conversation, words, width, db)
+    yield from adviser.next_steps(StatusItem.of(view), width)
 
 
 def _unpublished(view: RequestView, words: Words, width: int) -> Lines:

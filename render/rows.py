@@ -8,7 +8,7 @@ from peerturn.machines.status import ConversationStatus, StatusItem
 from peerturn.render import conversation as of_conversation
 from peerturn.render import grants, items
 from peerturn.render.layout import dim, dotted, excerpt
-from peerturn.render.words import BLOCKERS, Words, requester_name
+from peerturn.render.words import BLOCKERS, Words
 
 Subject = Source | Grant | ConversationStatus | StatusItem
 ROW_HEIGHT = 2
@@ -21,11 +21,11 @@ def row(subject: Subject, words: Words, width: int, now: float) -> list[Text]:
             mark, age = grants.mark(subject), now - subject.opened_at
             name = excerpt(subject.purpose, "bold" if subject.waiting else "")
             new = Text(words("new"), "bold yellow") if subject.waiting else None
-            who = dim(requester_name(subject.requester))
+            who = _agent(subject)
             facts = dotted(new or grants.standing(subject, words), grants.wish(subject, words), who)
         case Grant():
             mark, name = grants.mark(subject), excerpt(subject.purpose)
-            facts = dotted(grants.standing(subject, words), dim(requester_name(subject.requester)))
+            facts = dotted(grants.standing(subject, words), _agent(subject))
         case ConversationStatus():
             mark = of_conversation.mark(subject)
             name = excerpt(subject.title or subject.session_id, "bold")
@@ -41,9 +41,14 @@ def row(subject: Subject, words: Words, width: int, now: float) -> list[Text]:
     mark.rstrip()
     mark.pad_right(max(2 - mark.cell_len, 1))
     edge = Text() if age is None else dim(f" {words.age(age)}")
-    first = _cut(mark + name, width - edge.cell_len)
+    first = _cut(Text.assemble(mark, name), width - edge.cell_len)
     first.pad_right(width - edge.cell_len - first.cell_len)
     return [Text.assemble(first, edge), _cut(Text.assemble(" " * mark.cell_len, facts), width)]
+
+
+def _agent(subject: Source | Grant) -> Text:
+    """The Agent before its Goal, which says less and is the first to be cut."""
+    return dim(f"{subject.requester.agent_id} · {subject.requester.goal_id}")
 
 
 def _item_facts(item: StatusItem, words: Words) -> Text:
@@ -59,5 +64,8 @@ def _item_facts(item: StatusItem, words: Words) -> Text:
 
 def _cut(text: Text, width: int) -> Text:
     line = Text.assemble(text)
-    line.truncate(max(width, 1), overflow="ellipsis")
+    if line.cell_len > width:
+        line.truncate(max(width - 1, 0))
+        line.plain = line.plain.rstrip(" ·")
+        line.append("…", "dim")
     return line

@@ -26,7 +26,7 @@ def transcript_panel(entries: Iterable[TranscriptEntry], *, lang: str = "en") ->
     return View(draw)
 
 
-def outcome_view(entry: TranscriptEntry, words: Words) -> View:
+def reply_view(entry: TranscriptEntry, words: Words) -> View:
     """What follows a Turn's input, for a reader who has just been shown that."""
 
     def draw(width: int) -> Lines:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from peerturn.machines.records import Event, Turn
-from peerturn.machines.status import ConversationStatus, StatusItem
-from peerturn.render import advice
+from peerturn.machines.status import StatusItem
+from peerturn.render.advice import Adviser
 from peerturn.render.data import as_text
 from peerturn.render.journal import timeline
 from peerturn.render.layout import (
@@ -16,7 +16,6 @@ from peerturn.render.layout import (
     dim,
     dotted,
     fields,
-    inline,
     passage,
     section,
     wrap,
@@ -25,15 +24,9 @@ from peerturn.render.quotes import quote, quote_markdown
 from peerturn.render.words import TOLD_BY_DETAIL, Words
 
 
-def turn_panel(
-    item: StatusItem,
-    turn: Turn,
-    events: Sequence[Event],
-    conversation: ConversationStatus,
-    words: Words,
-    db: str | None,
-) -> View:
+def turn_view(item: StatusItem, turn: Turn, events: Sequence[Event], adviser: Adviser) -> View:
     """A person's Turn whole."""
+    words = adviser.words
 
     def draw(width: int) -> Lines:
         width = min(width, MEASURE)
@@ -43,11 +36,11 @@ def turn_panel(
         yield Text()
         facts = [
             (words("From"), Text(words("Owner"))),
-            (words("To"), dotted(inline(conversation.title), Text(turn.session_id))),
+            (words("To"), adviser.address(turn.session_id)),
             *turn_facts(turn, words),
         ]
         yield from fields(facts, width)
-        yield from advice.next_steps(item, conversation, words, width, db)
+        yield from adviser.next_steps(item, width)
         if turn.output:
             yield from section(words("Reply"), quote_markdown(turn.output, width - 2))
         yield from attachments(turn, words, width)

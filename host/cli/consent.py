@@ -52,11 +52,17 @@ class Offer:
 
 def conversations_for(runtime: Runtime, source_id: str) -> list[str]:
     """The conversations that a source could be allowed to ask. There is at least one."""
-    if found := runtime.conversations(wanted_by=source_id):
-        return [conversation.session_id for conversation in found]
-    wanted = runtime.source(source_id).to
-    raise RecipientUnavailable(
-        f'{source_id} wants "{wanted}", and no such conversation can receive. Open it first.'
-        if wanted
-        else f"No conversation can receive from {source_id}. Open one with `peerturn codex`."
-    )
+    found = runtime.conversations(wanted_by=source_id)
+    if not found:  # A model may have guessed the name, so the owner chooses among all.
+        source = runtime.source(source_id)
+        found = [
+            each
+            for each in runtime.conversations()
+            if rules.may_allow(source, each.unavailable_reason, each.identity.operator)
+            and each.session_id != source.session_id
+        ]
+    if not found:
+        raise RecipientUnavailable(
+            f"No conversation can receive from {source_id}. Open one with `peerturn codex`."
+        )
+    return [conversation.session_id for conversation in found]

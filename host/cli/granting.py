@@ -38,7 +38,8 @@ def sources(options: Options, screen: Screen, session: str | None, page: int) ->
     with options.open("read") as runtime:
         session_id = None if session is None else runtime.resolve("session", session)
         given = runtime.grants(session_id, limit=_ALL) if session_id else []
-        shown, more = _page(runtime.sources()[::-1], page)
+        offered = runtime.conversation(session_id) if session_id else runtime
+        shown, more = _page(offered.sources(limit=page * _PAGE + 1, newest_first=True), page)
     named = {source.parent_request_id for source in shown}
     given = [grant for grant in given if grant.parent_request_id in named]
     screen.show(
@@ -117,8 +118,8 @@ def allow(
     if turns_per_hour and no_budget:
         raise click.UsageError("Give either --turns-per-hour or --no-budget.")
     source = source_option if source is None else source
-    if yes and source is None:
-        raise click.UsageError("--yes would allow whatever is waiting, unread. Name the source.")
+    if yes and None in (session, source):
+        raise click.UsageError("--yes would allow what you have not read. Name SESSION and SOURCE.")
     words, allowed = screen.words, False
     with options.open("write") as runtime:
         session_id = None if session is None else runtime.resolve("session", session)
@@ -129,7 +130,7 @@ def allow(
             return
         for source_id in wanting:
             try:
-                chosen = session_id or _choose(screen, runtime, source_id, ask=not yes)
+                chosen = session_id or _choose(screen, runtime, source_id)
                 offer = Offer.of(runtime, source_id, chosen) if chosen else None
             except RecipientUnavailable as error:
                 if len(wanting) == 1:
@@ -149,17 +150,13 @@ def allow(
 
 def _waiting(runtime: Runtime, session_id: str | None) -> list[str]:
     asked = runtime.conversation(session_id) if session_id else runtime
-    return [source.parent_request_id for source in asked.sources(waiting=True)[::-1]]
+    return [source.parent_request_id for source in asked.sources(waiting=True, newest_first=True)]
 
 
-def _choose(screen: Screen, runtime: Runtime, source_id: str, *, ask: bool) -> str | None:
+def _choose(screen: Screen, runtime: Runtime, source_id: str) -> str | None:
     session_ids = conversations_for(runtime, source_id)
     if len(session_ids) == 1:
         return session_ids[0]
-    if not ask:
-        raise InvalidInput(
-            f"Several conversations fit. Name one: peerturn allow SESSION {source_id}"
-        )
     titles = {each: runtime.conversation(each).title for each in session_ids[:_PAGE]}
     left_out = len(session_ids) - len(titles)
     table = choices_table(runtime.source(source_id), titles, left_out, screen.words, screen.db)

@@ -1,11 +1,14 @@
 """Finding and showing whatever `status` lists: a request, or a person's Turn."""
 
-from peerturn import render
+from collections.abc import Collection
+
 from peerturn.handles.runtime import Runtime
 from peerturn.machines.errors import InvalidInput, NotFound
 from peerturn.machines.status import StatusItem
+from peerturn.render.advice import Adviser
 from peerturn.render.layout import View
-from peerturn.render.turn import turn_panel
+from peerturn.render.request import outcome_view, request_view
+from peerturn.render.turn import turn_view
 from peerturn.render.words import Words
 
 
@@ -25,20 +28,25 @@ def find_item(runtime: Runtime, name: str) -> StatusItem:
 
 
 def item_view(
-    runtime: Runtime, item: StatusItem, *, lang: str, db: str | None = None, whole: bool = True
+    runtime: Runtime,
+    item: StatusItem,
+    *,
+    lang: str,
+    db: str | None = None,
+    whole: bool = True,
+    omit: Collection[str] = (),
 ) -> View:
-    """Where it stands and what was answered, and if `whole` its brief and timeline too."""
+    """Where it stands and what was answered, and if `whole` its brief and timeline too.
+
+    It suggests no command that is named in `omit`.
+    """
     [conversation] = runtime.status(item.session_id, limit=1).conversations
     events = runtime.timeline(id_of(item)) if whole else []
+    adviser = Adviser(conversation, Words(lang), db, omit)
     if item.request_id is None:
-        turn = runtime.turn(id_of(item))
-        return turn_panel(item, turn, events, conversation, Words(lang), db)
+        return turn_view(item, runtime.turn(id_of(item)), events, adviser)
     view = runtime.request(item.request_id)
-    if whole:
-        return render.request_panel(
-            view, events=events, conversation=conversation, lang=lang, db=db
-        )
-    return render.outcome_panel(view, conversation=conversation, lang=lang, db=db)
+    return request_view(view, events, adviser) if whole else outcome_view(view, adviser)
 
 
 def id_of(item: StatusItem) -> str:

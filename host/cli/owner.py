@@ -13,7 +13,7 @@ from peerturn.handles.runtime import Runtime
 from peerturn.machines.errors import InvalidInput, NotFound
 from peerturn.machines.status import StatusItem
 from peerturn.machines.values.fields import HUMAN_INPUT, SECONDS
-from peerturn.render import advice
+from peerturn.render.advice import Adviser
 from peerturn.render.layout import View, done
 from peerturn.render.words import short_turn
 
@@ -47,7 +47,7 @@ def say(
         said = deciding.say(runtime, words, session_id, _stdin() if text == "-" else text, key)
         item = runtime.item(key)
         [conversation] = runtime.status(session_id, limit=1).conversations
-        steps = View(lambda width: advice.next_steps(item, conversation, words, width, screen.db))
+        steps = View(partial(Adviser(conversation, words, screen.db).next_steps, item))
         notes = [steps] if item.blocked_by else []
         if wait:
             screen.tell_aside(said.view, *notes)

@@ -11,7 +11,7 @@ from peerturn.handles.runtime import Runtime
 from peerturn.machines.lifecycle.tables import TURN
 from peerturn.machines.records import TranscriptEntry
 from peerturn.render.layout import View
-from peerturn.render.transcript import outcome_view
+from peerturn.render.transcript import reply_view
 from peerturn.render.words import short_turn
 
 
@@ -68,7 +68,7 @@ def _follow(
         if told.get(key) == news:
             return
         if key == next(reversed(told), None):
-            screen.show(entry, outcome_view(entry, screen.words))
+            screen.show(entry, reply_view(entry, screen.words))
         else:
             screen.show(entry, _spaced(screen, entry, first=not told))
         told.pop(key, None)

@@ -13,6 +13,14 @@ PHRASES = {
     "In a script, add --yes.": "在脚本中请加上 --yes。",
     "Which conversation? (0 for none)": "选择哪个会话？（0 表示不选）",
     "Erase {session}, with every message and answer in it?": "抹除 {session} 及其全部消息和回答？",
+    # Codex's threads
+    "Codex has no thread yet. Begin one with `codex`.": "Codex 还没有线程。先运行 `codex`。",
+    "Codex has no threads here, so it does not know this one.": (
+        "Codex 在这里没有任何线程，因此无法确认此线程。"
+    ),
+    "To connect the first, or another:": "连接第一个或其他线程：",
+    "connected as {name}": "已连接为 {name}",
+    "no message yet": "暂无消息",
     # What a command did
     "No source is waiting. To see those that could be allowed:": (
         "没有来源在等待。查看可允许的来源："

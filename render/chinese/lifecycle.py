@@ -120,6 +120,7 @@ CONDITIONS = {
     "revoked since sent": "发送后曾被撤销",
     "still wanted": "仍被需要",
     "next in line": "排在队首",
+    "connected": "已连接",
     "thread free": "线程空闲",
     "not paused": "未暂停",
     "within budget": "额度未用完",

@@ -10,8 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from peerturn import Runtime, testing
+from peerturn import Blocker, Runtime, testing
 from peerturn.cli.app import COMMANDS
+from peerturn.persistence import schema
+from support import stored
 from support.terminal import answer_next, data, finish, run, shown, suggested
 
 OPEN = "source", "open", "fix-1", "--goal-id", "goal", "--agent-id", "agent", "--purpose", "Fix it"
@@ -207,6 +209,14 @@ def test_an_ambiguous_prefix_is_a_short_error_that_lists_the_choices(scene):
     assert re.fullmatch(f"Error: {one[0]} is ambiguous: .*{one[:8]}.*{other[:8]}.*\n", message)
 
 
+@pytest.mark.parametrize("command", ["status", "recover", "executors --add x"])
+def test_any_command_upgrades_an_older_store_and_says_how_far_it_is(path, command, monkeypatch):
+    monkeypatch.setattr(schema, "_QUIET_SECONDS", -1)
+    stored.load_dump(path)
+    assert "Upgrading the store: 0%" in run(*command.split()).stderr
+    assert run("verify").stderr == ""
+
+
 def test_an_error_cannot_steer_the_terminal_either(tmp_path):
     assert r"\x1b[2J\u202e" in refusal("--db", tmp_path / "\x1b[2J\u202e", "status")
     assert r"\x1b[2J\u202e" in refusal("show", "a", "\x1b[2J\u202e", status=2)
@@ -297,9 +307,15 @@ def test_the_shell_completes_commands_and_ids(path):
 
 def test_help_lists_every_command_under_its_section():
     sections = [
-        f"{title}:\n" + "".join(rf"  {n} .*\n" for n in names) for title, names in COMMANDS.items()
+        f"{title}:\n" + "".join(rf"  {n} .*\n(   .*\n)*" for n in names)
+        for title, names in COMMANDS.items()
     ]
     assert re.search("\n".join(sections), shown("--help"))
+
+
+def test_the_manual_says_what_to_do_about_every_blocker():
+    manual = (Path(__file__).parents[2] / "docs/terminal.md").read_text(encoding="utf-8")
+    assert [blocker for blocker in Blocker if f"`{blocker}`" not in manual] == []
 
 
 def keys_in(value):

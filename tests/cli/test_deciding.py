@@ -33,7 +33,6 @@ def test_allow_alone_offers_each_waiting_source_and_says_what_budget(scene, runt
 def test_allow_asks_which_conversation_unless_the_source_names_one(runtime):
     billing, docs = (testing.scene(runtime, name).conversation for name in ("billing", "docs"))
     wanting(runtime)
-    assert "Name one" in run("allow", "--source", "fix-1", "--yes", status=1).stderr
     run("allow", input="0\n", status=1)
     run("allow", input="2\ny\n")
     wanting(runtime, "named", to="billing")
@@ -44,16 +43,22 @@ def test_allow_asks_which_conversation_unless_the_source_names_one(runtime):
     )
 
 
-def test_a_source_that_no_conversation_fits_does_not_hold_up_the_others(scene, runtime):
-    wanting(runtime), wanting(runtime, "lost", to="elsewhere")
-    assert 'wants "elsewhere"' in run("allow", input="y\n").stderr
+def test_a_source_that_names_no_known_conversation_can_still_be_allowed(scene, runtime):
+    wanting(runtime, to="elsewhere")
+    assert re.search("Wants +elsewhere.*session-1", run("allow", input="y\n").stderr, re.DOTALL)
     assert "fix-1" in budgets(scene.conversation)
 
 
-@pytest.mark.parametrize("arguments", [[], ["session-1"]])
-def test_yes_never_allows_a_source_that_was_not_named(scene, runtime, arguments):
+def test_a_source_that_no_conversation_fits_does_not_hold_up_the_others(scene, runtime):
+    wanting(runtime).open_source("theirs", "For another user", operator="another")
+    assert "No conversation can receive from theirs" in run("allow", input="y\n").stderr
+    assert "fix-1" in budgets(scene.conversation)
+
+
+@pytest.mark.parametrize("arguments", [[], ["session-1"], ["--source", "fix-1"]])
+def test_yes_never_allows_what_was_not_named(scene, runtime, arguments):
     wanting(runtime)
-    assert "unread" in run("allow", *arguments, "--yes", status=2).stderr
+    assert "have not read" in run("allow", *arguments, "--yes", status=2).stderr
     assert "fix-1" not in budgets(scene.conversation)
 
 

@@ -36,7 +36,7 @@ def test_the_story_tells_each_outcome_in_order(kept):
         *("queued", "r1 superseded, r2 queued", "published"),
         *("queued", "queued", "cancelled", "completed"),
         *("queued", "saved-output", "blocked by holder_lost", "published, model calls: 1"),
-        *("queued", "revoked", "failed (grant_revoked), model calls: 0"),
+        *("queued", "revoked", "failed (grant_revoked)", "model calls: 0"),
     ]
     assert f"kills it (exit status {-signal.SIGKILL})" in output
 
@@ -58,7 +58,7 @@ def test_the_commands_that_it_suggests_name_its_store_and_run(kept):
     path, output = kept
     commands = [shlex.split(line) for line in re.findall(r"\$ (.*)", output.replace("\\\n", ""))]
     assert {tuple(command[:3]) for command in commands} == {("peerturn", "--db", str(path))}
-    looks = [command[1:] for command in commands if command[3] != "allow"]
+    looks = [command[1:] for command in commands if command[3] not in ("allow", "dismiss", "panel")]
     assert [peerturn(*look).exit_code for look in looks] == [0, 0, 0]
 
 

@@ -27,7 +27,7 @@ async def test_it_starts_on_a_waiting_source_and_only_y_allows_it(scene, runtime
     scene.ask()
     wanting(runtime)
     async with opened(path) as panel:
-        await panel.is_on("Fix the rounding", "new", "goal/agent")
+        await panel.is_on("Fix the rounding", "new", "agent · goal")
         for refusal in "n", "escape":
             await panel.press("a")
             await panel.sees("Fix the rounding", "session-1", "at most 30 Turns", inside="#dialog")
@@ -47,7 +47,7 @@ async def test_the_confirmation_chooses_the_conversation_and_the_budget(runtime,
         await panel.press("a")
         await panel.sees("billing · 1 of 2", inside="#foot")
         await panel.press("right", "b")
-        await panel.sees("Docs site · 2 of 2", "at most 100 Turns", inside="#foot")
+        await panel.sees("Docs site · docs · 2 of 2", "at most 100 Turns", inside="#foot")
         await panel.press("y")
         await panel.sees("may now ask docs")
     assert (grant_of(runtime, "billing"), grant_of(runtime, "docs").turns_per_hour) == (None, 100)
@@ -167,11 +167,7 @@ async def test_enter_expands_a_request_whole_and_looking_changes_nothing(scene, 
                 "First purpose",
                 "Timeline",
             ):
-                for _ in range(20):
-                    if part not in panel.text:
-                        await panel.press(*"jjjjj")
-                        await panel.pilot.pause()
-                assert part in panel.text
+                await panel.repeat("j", until=part)
             await panel.press("escape", "t")
             await panel.sees("Collaborator", "Old answer", inside="#dialog")
             await panel.press("q", "?")
@@ -187,14 +183,12 @@ async def test_a_refresh_never_changes_what_a_key_is_about_to_act_on(scene, runt
         await panel.is_on("The one that was read")
         wanting(runtime, "second", "An intruder")
         await panel.sees("An intruder")
-        assert "The one that was read" in panel.cursor
+        await panel.is_on("The one that was read")
         requester.close_source("first")
         await panel.until(lambda: "Allow this source" not in panel.text)
-        await panel.press("a", "y", "d")
-        assert "The one that was read" in panel.cursor
-        await panel.press("k", "j")
+        await panel.press("a", "y", "d", "k")
         await panel.is_on("An intruder")
-        assert "The one that was read" not in panel.box("#waiting")
+        await panel.until(lambda: "The one that was read" not in panel.box("#waiting"))
     assert runtime.source("second").waiting
 
 
@@ -220,14 +214,11 @@ async def test_scrolling_and_the_filter_reach_conversations_beyond_the_first_pag
     async with opened(path) as panel:
         await panel.press("/", *"team 57", "enter")
         await panel.is_on("Team 57")
-        assert re.findall(r"Team \d+", panel.box("#conversations")) == ["Team 57"]
+        await panel.until(lambda: panel.box("#conversations").count("Team") == 1)
         await panel.press("escape")
         await panel.until(lambda: panel.box("#conversations").count("Team") > 1)
-        assert "Team 57" in panel.cursor
-        for _ in range(5):
-            await panel.press("end")
-            await panel.pilot.pause()
-        await panel.is_on("Team 59")
+        await panel.is_on("Team 57")
+        await panel.repeat("end", until="Team 59")
 
 
 @in_a_loop

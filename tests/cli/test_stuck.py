@@ -4,16 +4,29 @@ The commands are read off the screen and run as printed. Only what has no comman
 """
 
 import sqlite3
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 
 import pytest
 from attrs import evolve
 
-from peerturn import Action, Blocker, Limits, QueueFull, Runtime, Worker, testing
+from peerturn import Action, Blocker, Limits, Occupied, QueueFull, Runtime, Worker, testing
 from peerturn.render.words import BLOCKERS, Words
-from support.terminal import data, run, shown, squeezed, suggested
+from support.patience import until
+from support.terminal import data, finish, run, shown, squeezed, suggested
 
 PURPOSE = "The stuck one"
+WORDS = "What the executor said"
+
+
+class Observing(testing.ScriptedExecutor):
+    def __init__(self, identity):
+        super().__init__()
+        self.identity = identity
+
+    def observe(self, session_id):
+        if isinstance(self.identity, Exception):
+            raise self.identity
+        return self.identity
 
 
 class World:
@@ -23,12 +36,17 @@ class World:
         self.conversation = self.scene.conversation
         self.identity = self.conversation.identity
         self.running = None
+        self.obstacle = ExitStack()
 
-    def ask(self):
+    def ask(self, **options):
         scene = self.scene
         with suppress(QueueFull):
             scene.requester.request(
-                scene.parent_request_id, scene.recipient, self.operation_id, testing.brief(PURPOSE)
+                scene.parent_request_id,
+                scene.recipient,
+                self.operation_id,
+                testing.brief(PURPOSE),
+                **options,
             )
 
     @property
@@ -54,8 +72,12 @@ class World:
                 self.conversation.observe(self.identity)
             case Action.WAIT:
                 self.running.finish(testing.answer(self.running))
-            case Action.WORK:
-                Worker(self.runtime, testing.ScriptedExecutor()).drain()
+            case Action.WORK | Action.START_WORKER | Action.OBSERVE:
+                Worker(self.runtime, Observing(self.identity)).drain()
+            case Action.FREE_THREAD | Action.APPROVE:
+                self.obstacle.close()
+            case Action.END_CYCLE:
+                self.by_hand(Action.WAIT)
             case Action.RETRY:
                 self.ask()
             case Action.REVISE:
@@ -107,8 +129,11 @@ def revoked_while_running(world):
 
 
 def result_owed(world):
-    revoked_while_running(world)
-    run("allow", "session-1", "parent-1", "--yes")
+    world.ask()
+    with world.conversation.claim() as claim:
+        world.conversation.observe(evolve(world.identity, project="elsewhere"))
+        claim.finish(testing.answer(claim))
+    world.conversation.observe(world.identity)
 
 
 def queue_full(world):
@@ -161,7 +186,61 @@ def turn_failed(world):
     world.conversation.claim().fail("The provider is down")
 
 
+def unserved(world):
+    world.ask()
+
+
+def occupied(world):
+    world.ask()
+    worker = Worker(world.runtime, Observing(Occupied(WORDS)))
+    world.obstacle.enter_context(worker)
+    until(lambda: world.view.blocked_by is Blocker.OCCUPIED)
+
+
+def paused(world):
+    world.scene.say()
+    world.ask()
+    world.conversation.claim().outage(WORDS, retry_after=600)
+
+
+def over_budget(world):
+    run("allow", "session-1", "parent-1", "--turns-per-hour", 1, "--yes")
+    finish(world.scene)
+    world.ask()
+
+
+def asking_itself(world):
+    world.runtime.register("source-goal", "requester", session_id="session-1")
+    behind_a_running_turn(world)
+
+
+def unverified(world):
+    world.ask()
+    executor = Observing(world.identity)
+    executor.observe_again = Observing(RuntimeError("No reply")).observe
+    Worker(world.runtime, executor).drain()
+
+
+def awaiting_approval(world):
+    world.ask()
+    world.running = world.conversation.claim()
+    world.obstacle.enter_context(world.running.waiting(WORDS))
+
+
+def expired(world):
+    world.ask(expires_in=0.001)
+    until(lambda: world.view.blocked_by is Blocker.EXPIRED)
+
+
 WAYS = {
+    unserved: Blocker.NO_WORKER,
+    occupied: Blocker.OCCUPIED,
+    paused: Blocker.PAUSED,
+    over_budget: Blocker.OVER_BUDGET,
+    asking_itself: Blocker.CYCLE,
+    unverified: Blocker.UNVERIFIED,
+    awaiting_approval: Blocker.WAITING_FOR_OWNER,
+    expired: Blocker.EXPIRED,
     source_closed: Blocker.SOURCE_UNAVAILABLE,
     route_altered: Blocker.ROUTE_MISMATCH,
     identity_changed: Blocker.IDENTITY_CHANGED,
@@ -169,7 +248,7 @@ WAYS = {
     disconnected: Blocker.DISCONNECTED,
     twin: Blocker.TWIN,
     revoked_while_queued: Blocker.GRANT_REVOKED,
-    revoked_while_running: Blocker.GRANT_REVOKED,
+    revoked_while_running: Blocker.WITHHELD,
     result_owed: Blocker.RESULT_OWED,
     queue_full: Blocker.QUEUE_FULL,
     queue_was_full: Blocker.NOT_ADMITTED,
@@ -188,6 +267,9 @@ COMMAND_OF = {
     Action.FORCE_STOP: "stop",
     Action.LIST_EXECUTOR: "executors",
     Action.RECOVER: "recover",
+    Action.RAISE_BUDGET: "allow",
+    Action.RELEASE: "release",
+    Action.RESUME: "resume",
 }
 
 
@@ -213,6 +295,7 @@ def test_status_names_the_cause_and_its_next_step_unsticks_the_request(way, runt
             screen = squeezed(shown(*command, "--lang", lang, columns=40))
             assert squeezed(cause) in screen
             assert squeezed(Words(lang).next_step(stuck.actions)) in screen
+            assert way not in (occupied, paused, awaiting_approval) or squeezed(WORDS) in screen
 
     for _ in range(3):  # A Turn that is ended by force, or lost, then needs a revision.
         typed = suggested(shown("status", "session-1", columns=40))
@@ -249,6 +332,6 @@ def test_a_persons_turn_waits_for_a_connection_and_for_nothing_else(scene):
     scene.say()
     scene.conversation.revoke("parent-1")
     scene.conversation.observe(evolve(scene.conversation.identity, group=True))
-    assert scene.runtime.status().conversations[0].items[0].blocked_by is None
+    assert scene.runtime.status().conversations[0].items[0].blocked_by is Blocker.NO_WORKER
     scene.conversation.disconnect()
     assert scene.runtime.status().conversations[0].items[0].blocked_by is Blocker.DISCONNECTED

@@ -30,10 +30,10 @@ def test_mermaid_has_one_arrow_for_each_legal_move_and_marks_initial_and_final(m
 
 def test_a_table_has_a_row_for_each_trigger():
     assert diagram("result", format="table").splitlines() == [
-        "| trigger | from      | to       | when             |",
-        "| ------- | --------- | -------- | ---------------- |",
-        "| read    | published | read     | by its requester |",
-        "| consume | read      | consumed | by its requester |",
+        "| trigger | from      | to       | when |",
+        "| ------- | --------- | -------- | ---- |",
+        "| read    | published | read     |      |",
+        "| consume | read      | consumed |      |",
         "",
         "- Initial: published",
         "- Final: consumed",
@@ -42,7 +42,7 @@ def test_a_table_has_a_row_for_each_trigger():
 
 def test_the_table_of_all_ends_with_how_the_machines_act_on_each_other():
     *_, between = diagram("all", "table").split("## ")
-    assert re.search(r"\| turn +\| failed +\| result +\| create +\| recovered", between)
+    assert re.search(r"\| answer +\| recovered +\| result +\| create +\| its one result", between)
 
 
 def test_a_requests_path_and_position_are_marked_in_words_as_well_as_colour(scene):
@@ -66,12 +66,13 @@ def test_each_machine_shows_where_the_request_stands_in_it(timeline):
     assert now(diagram("all", timeline=timeline)) == [
         ("allowed", "now"),
         ("admitted", "now"),
-        ("failed", "now, grant_revoked"),
+        ("failed", "now, grant revoked"),
+        ("recovered", "now"),
         ("read", "now"),
     ]
     table = diagram("turn", "table", timeline=timeline)
     assert "queued, running, saved-output ✓ r2, interrupting" in table
-    assert "- Now: failed (grant_revoked)" in table
+    assert "- Now: failed (grant revoked)" in table
 
 
 def test_an_earlier_revisions_late_end_is_not_where_the_request_stands(scene):
@@ -106,7 +107,7 @@ def test_a_timeline_is_the_events_of_one_request(scene):
 
 
 def test_an_unknown_machine_or_format_is_refused_with_the_choices():
-    with pytest.raises(InvalidInput, match="machine must be grant or revision or turn"):
+    with pytest.raises(InvalidInput, match="machine must be source or grant or revision"):
         diagram("request")
     with pytest.raises(InvalidInput, match="format must be mermaid or dot"):
         diagram("turn", format="pdf")
@@ -119,3 +120,20 @@ def test_a_failing_graphviz_is_reported_in_its_own_words(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(UsageError, match='"png" not recognized'):
         diagram("turn", "png")
+
+
+@pytest.mark.parametrize("machine", MACHINES.values(), ids=MACHINES)
+def test_each_edge_is_labelled_with_the_guards_that_run(machine):
+    table = diagram(machine, "table")
+    rows = [
+        ("create", machine.creation_guards),
+        *((r.trigger, r.guards) for r in machine.transitions),
+    ]
+    for trigger, guards in rows:
+        labels = ", ".join(guard.holds.__name__.replace("_", " ") for guard in guards)
+        assert not guards or re.search(rf"^\| {trigger} .*\| {labels} +\|$", table, re.MULTILINE)
+
+
+def test_in_chinese_no_label_is_left_in_english(timeline):
+    table = diagram("all", "table", timeline=timeline, lang="zh")
+    assert re.findall("[a-z_]{3,}", table.partition("\n")[2]) == []

@@ -99,11 +99,13 @@ def test_mermaid_accepts_every_diagram_and_shows_all_of_it(timeline):
     texts = [diagram(name, timeline=events) for events in ([], timeline) for name in NAMES]
     broken = texts[0].replace("-->", "->", 1) + "state {"
     output = subprocess.check_output(
-        ["node", HERE / "render.mjs"], input=json.dumps([*texts, broken]).encode()
+        ["node", HERE / "render.mjs"],
+        input=json.dumps([*texts, diagram("all", lang="zh"), broken]).encode(),
     )
-    *outcomes, control = json.loads(output)
+    *outcomes, chinese, control = json.loads(output)
     assert "error" in control
+    assert "排在队首" in visible(chinese["svg"])
     for name, outcome in zip(names, outcomes, strict=True):
         assert (outcome.get("error"), outcome.get("warnings")) == (None, [])
         assert_shows_everything(name, outcome["svg"])
-    assert "failed(now,grant_revoked)" in visible(outcomes[-1]["svg"])
+    assert "failed(now,grantrevoked)" in visible(outcomes[-1]["svg"])

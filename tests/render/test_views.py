@@ -29,7 +29,7 @@ from peerturn.machines.lifecycle.tables import MACHINES
 from peerturn.render import chinese, words
 from peerturn.render.layout import View, passage, wrap
 from peerturn.render.text import harmless
-from support.terminal import answer_next, drawn, finish, run, shown, squeezed
+from support.terminal import answer_next, drawn, finish, run, shown, squeezed, wanting, withheld
 
 ROOT = Path(__file__).parents[2]
 HOSTILE = "[/notes] :smile: \x1b[2J\x9b1m\u202eevil\rover\x07\nFORGED"
@@ -47,14 +47,18 @@ def hostile(runtime):
     answer_next(scene, HOSTILE, reason=HOSTILE)
     failed = scene.ask(HOSTILE)
     scene.conversation.claim().fail(HOSTILE)
-    scene.say(HOSTILE)
+    said = scene.conversation.submit(HOSTILE, key="said", data={HOSTILE: HOSTILE})
     answer_next(scene, HOSTILE)
+    scene.ask(HOSTILE)
+    scene.conversation.claim().outage(HOSTILE, retry_after=600)
     scene.ask(LONG_CHINESE[:900])
+    wanting(runtime, purpose=HOSTILE, to=HOSTILE)
     return [
         ["status"],
         ["show", asked.request_id],
         ["show", failed.request_id],
         ["wait", asked.request_id],
+        ["show", said.key],
         ["transcript", "session-1"],
         ["sources", "session-1"],
         ["grants"],
@@ -135,12 +139,9 @@ def test_show_has_the_whole_brief_each_revision_and_each_conclusion(scene):
 
 
 def test_a_failed_turn_with_a_recovered_result_shows_both(scene):
-    scene.ask()
-    with scene.conversation.claim() as claim:
-        scene.conversation.revoke("parent-1")
-        claim.finish(testing.answer(claim))
+    receipt = withheld(scene)
     scene.conversation.allow("parent-1")
-    scene.runtime.recover()
+    scene.conversation.release(receipt.request_id)
     for output in shown("status"), drawn(render.status_table(scene.conversation.requests()), 160):
         assert re.search(r"failed +Conclusion awaiting requester +adopt", output)
         assert re.search(r"grant revoked +recovered", output)
@@ -180,8 +181,9 @@ def test_an_earlier_conclusion_is_never_said_to_await_the_requester(scene):
     assert "awaiting" not in shown("status") + shown("show", first.request_id)
 
 
-def test_every_exported_view_can_be_imported():
-    assert "diagram" in render.__all__
+def test_every_exported_view_is_in_the_manual_and_can_be_imported():
+    manual = (ROOT / "docs/terminal.md").read_text(encoding="utf-8")
+    assert [name for name in render.__all__ if name not in manual] == []
     assert all(callable(getattr(render, name)) for name in render.__all__)
 
 
@@ -191,10 +193,12 @@ def test_another_language_is_refused():
 
 
 def literal_phrases():
-    for path in [*ROOT.glob("render/*.py"), *ROOT.glob("host/cli/*.py")]:
+    for path in [*ROOT.glob("render/**/*.py"), *ROOT.glob("host/**/*.py")]:
         for call in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(call, ast.Call) and re.search(
-                r"(^self|\b_?words)$", ast.unparse(call.func)
+            if (
+                isinstance(call, ast.Call)
+                and call.args
+                and re.search(r"(^self|\b_?words)$", ast.unparse(call.func))
             ):
                 first = call.args[0]
                 choices = [first.body, first.orelse] if isinstance(first, ast.IfExp) else [first]
@@ -214,8 +218,7 @@ def test_every_phrase_has_its_chinese_with_the_same_blanks():
 
 
 def test_every_state_cause_and_step_has_words():
-    edges = [edge for machine in MACHINES.values() for edge in machine.transitions]
-    names = {*MACHINES, *Stage, *Decision, *(edge.dest for edge in edges)}
+    names = {*MACHINES, *Stage, *Decision, *(s for each in MACHINES.values() for s in each.states)}
     assert names - set(chinese.NAMES) == set()
     assert set(chinese.ACTIONS) == set(Action)
     assert set(words.CAUSES) == set(Cause)
@@ -230,6 +233,16 @@ def test_the_picture_of_status_is_current_and_fetches_nothing():
     picture = (ROOT / "docs/status.svg").read_text(encoding="utf-8")
     fresh = runpy.run_path(str(ROOT / "docs/draw_status.py"))["draw"]()
     assert words_in(picture) == words_in(fresh) != [], "Run docs/draw_status.py."
+    assert re.findall(r"https?://[^\"]+", picture) == ["http://www.w3.org/2000/svg"]
+
+
+def test_the_picture_of_the_panel_is_current_and_fetches_nothing():
+    def words_in(svg):
+        return re.findall(r"[A-Za-z]{2,}", " ".join(re.findall(r">([^<>]+)</text>", svg)))
+
+    picture = (ROOT / "docs/panel.svg").read_text(encoding="utf-8")
+    fresh = runpy.run_path(str(ROOT / "docs/draw_panel.py"))["draw"]()
+    assert words_in(picture) == words_in(fresh) != [], "Run docs/draw_panel.py."
     assert re.findall(r"https?://[^\"]+", picture) == ["http://www.w3.org/2000/svg"]
 
 

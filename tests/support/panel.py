@@ -9,6 +9,7 @@ from textual import events
 
 from peerturn.cli.context import Options
 from peerturn.cli.panel.app import Panel
+from support.patience import PATIENCE
 from support.terminal import squeezed
 
 
@@ -38,7 +39,9 @@ class Seat:
         return " ".join(line.split("▌")[1].split("│")[0] for line in self.lines if "▌" in line)
 
     def box(self, selector):
-        region = self.app.screen.query_one(selector).region
+        if not (found := self.app.screen.query(selector)):
+            return ""
+        region = found.first().region
         strips = self.app.screen._compositor.render_strips()[region.y : region.bottom]
         return "\n".join(strip.crop(region.x, region.right).text for strip in strips)
 
@@ -50,19 +53,23 @@ class Seat:
         await self.pilot.pause(0)
 
     async def until(self, holds):
-        deadline = time.monotonic() + 30
+        deadline = time.monotonic() + PATIENCE
         while not holds():
             assert time.monotonic() < deadline, self.text
             await asyncio.sleep(0.01)
 
     async def sees(self, *texts, inside=None):
         def shown():
-            if inside and not self.app.screen.query(inside):
-                return False
             screen = squeezed(self.box(inside) if inside else self.text)
             return all(squeezed(text) in screen for text in texts)
 
         await self.until(shown)
+
+    async def repeat(self, key, *, until):
+        deadline = time.monotonic() + PATIENCE
+        while until not in self.text:
+            assert time.monotonic() < deadline, self.text
+            await self.press(key)
 
     async def is_on(self, *texts):
         await self.until(lambda: all(text in self.cursor for text in texts))

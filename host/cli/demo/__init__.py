@@ -76,4 +76,4 @@ def _further(screen: Screen, request: str, *, kept: bool) -> View:
     if not kept:
         return screen.footer("The store was temporary. To keep one and look around:", ("demo",))
     path = ("diagram", "turn", "--request", request, "--format", "table")
-    return screen.footer("Look around:", ("status",), ("show", request), path)
+    return screen.footer("Look around:", ("panel",), ("status",), ("show", request), path)

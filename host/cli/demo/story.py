@@ -99,10 +99,10 @@ class Story:
         grant = self.conversation.revoke(SOURCE)
         assert grant
         yield Line("owner", "revokes the grant", grant.state)
+        yield Line("requester", "looks at its request", _outcome(self._turn(receipt)))
         model = testing.ScriptedExecutor()
         Worker(self.runtime, model).drain()
-        outcome = _outcome(self._turn(receipt))
-        yield Line("host", "runs the queue", f"{outcome}, model calls: {len(model.calls)}")
+        yield Line("host", "runs the queue", f"model calls: {len(model.calls)}")
 
     def _said(self, text: str) -> Line:
         turn = self.scene.say(text)

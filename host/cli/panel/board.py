@@ -23,6 +23,8 @@ from peerturn.render.words import Words, requester_name
 MOST_SEARCHED = 500
 """How far down a queue, or a list of sources, a filter looks."""
 _LATEST_TURNS = 20
+# The panel has keys for these, or they are the requester's to run.
+_UNSUGGESTED = "allow", "dismiss", "release", "resume", "stop", "manager-inbox"
 _MOST_PRESSING_FIRST = (
     *(Action.APPROVE, Action.RELEASE, Action.RESUME, Action.RAISE_BUDGET, Action.FORCE_STOP),
     *(Action.END_CYCLE, Action.FREE_THREAD, Action.CONNECT, Action.RECOVER, Action.START_WORKER),
@@ -54,7 +56,8 @@ class Board:
         self._titles = cache(lambda: {c.session_id: c.title for c in self.runtime.conversations()})
 
     def waiting(self, filter: str, limit: int) -> list[Row]:
-        found = self.runtime.sources(waiting=True)[::-1]
+        most = MOST_SEARCHED if filter else limit
+        found = self.runtime.sources(waiting=True, limit=most, newest_first=True)
         return self._rows(found, filter, limit)
 
     def conversations(self, filter: str, limit: int, keep: str | None) -> list[Row]:
@@ -80,8 +83,11 @@ class Board:
         most = MOST_SEARCHED if filter else limit
         given = self.runtime.grants(session_id, limit=most)
         decided = {grant.parent_request_id for grant in given if grant.current}
-        opened = self.runtime.conversation(session_id).sources()[::-1]
-        others = [source for source in opened if source.parent_request_id not in decided]
+        opened = self.runtime.conversation(session_id).sources(
+            limit=most + limit, newest_first=True
+        )
+        # Those that wait have a list of their own.
+        others = [s for s in opened if not s.waiting and s.parent_request_id not in decided]
         return self._rows([*given, *others], filter, limit)
 
     def most_pressing(self, limit: int) -> StatusItem | None:
@@ -94,7 +100,7 @@ class Board:
         words, runtime = self._words, self.runtime
         match subject:
             case StatusItem():
-                return item_view(runtime, subject, lang=words.lang, db=self._db)
+                return item_view(runtime, subject, lang=words.lang, db=self._db, omit=_UNSUGGESTED)
             case ConversationStatus():
                 return conversation_panel(subject, words, self._db)
             case Grant():

@@ -10,7 +10,7 @@ from textual.screen import Screen
 from peerturn.cli import deciding
 from peerturn.cli.consent import Offer, conversations_for
 from peerturn.cli.context import Options
-from peerturn.cli.looking import item_view
+from peerturn.cli.looking import id_of
 from peerturn.cli.panel.board import Board
 from peerturn.cli.panel.dialogs import Confirm, Consent, Dialog
 from peerturn.handles.runtime import Runtime
@@ -20,6 +20,7 @@ from peerturn.machines.progress import Action
 from peerturn.machines.records import Grant, Source
 from peerturn.machines.status import ConversationStatus, StatusItem
 from peerturn.render.layout import View, warning
+from peerturn.render.request import withheld_view
 from peerturn.render.rows import Subject
 from peerturn.render.words import Words, short_turn
 
@@ -65,13 +66,13 @@ class Deeds:
                 if "revoke" in GRANT.legal(subject.state):
                     add("r", words("Revoke"), self._revoke, subject)
             case StatusItem():
-                if subject.may_release:
-                    add("p", words("Release"), self._release, subject)
                 if {Action.ALLOW, Action.RAISE_BUDGET} & {*subject.actions}:
                     label = words(
                         "Allow this source" if Action.ALLOW in subject.actions else "Change budget"
                     )
                     add("a", label, self._allow, subject.parent_request_id, session_id, False)
+                if subject.may_release:
+                    add("p", words("Release"), self._release, subject)
                 if subject.may_stop:
                     add("s", words("Stop"), self._stop, subject)
                 if subject.may_dismiss:
@@ -103,7 +104,7 @@ class Deeds:
         await self._confirm(self._words("Revoke"), view, question, deciding.revoke, *names)
 
     async def _stop(self, item: StatusItem) -> None:
-        words, force = self._words, Action.FORCE_STOP in item.actions and not item.place
+        words, force = self._words, item.stopping
         question = words(
             "Force Turn {turn} to end? Its executor may still be running it."
             if force
@@ -111,14 +112,17 @@ class Deeds:
             turn=short_turn(item.turn_key or ""),
         )
         stop = partial(deciding.stop, force=force)
-        await self._confirm(words("Stop"), self._outcome(item), question, stop, item.turn_key)
+        await self._confirm(words("Stop"), self._board.details(item), question, stop, item.turn_key)
 
     async def _release(self, item: StatusItem) -> None:
         words = self._words
+        view = withheld_view(self._board.runtime.request(id_of(item)), words)
         question = words("Release this answer to its requester?")
-        await self._confirm(words("Release"), self._outcome(item), question, deciding.release, item)
+        await self._confirm(words("Release"), view, question, deciding.release, item)
 
-    async def _say(self, conversation: ConversationStatus, text: str = "") -> None:
+    async def _say(
+        self, conversation: ConversationStatus, text: str = "", refusal: View | None = None
+    ) -> None:
         from peerturn.cli.panel.prompt import Prompt  # Late, since Textual's Input is large.
 
         def send(typed: str | None) -> None:
@@ -127,14 +131,11 @@ class Deeds:
                 self._start(deciding.say, conversation.session_id, typed, otherwise=again)
 
         title = self._words("Say to {name}", name=conversation.title or conversation.session_id)
-        await self._screen.app.push_screen(Prompt(title, text), send)
+        await self._screen.app.push_screen(Prompt(title, text, note=refusal), send)
 
     async def _transcript(self, conversation: ConversationStatus) -> None:
         view = self._board.transcript(conversation.session_id)
         await self._screen.app.push_screen(Dialog(self._words("Transcript"), view, self._words))
-
-    def _outcome(self, item: StatusItem) -> View:
-        return item_view(self._board.runtime, item, lang=self._words.lang, whole=False)
 
     async def _confirm(
         self, title: str, view: View, question: str, decide: deciding.Decide, *args: object
@@ -151,7 +152,7 @@ class Deeds:
         self,
         decide: deciding.Decide,
         *args: object,
-        otherwise: Callable[[], Awaitable[None]] | None = None,
+        otherwise: Callable[[View], Awaitable[None]] | None = None,
     ) -> None:
         """Writes in a thread, since another process may hold the store's lock."""
 
@@ -164,8 +165,9 @@ class Deeds:
                 async with self._one_at_a_time:
                     self._report(await asyncio.to_thread(write))
             except PeerturnError as error:
-                self._report(warning(str(error)))
                 if otherwise:
-                    await otherwise()
+                    await otherwise(warning(str(error)))
+                else:
+                    self._report(warning(str(error)))
 
         self._screen.run_worker(write_and_report())

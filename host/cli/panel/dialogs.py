@@ -14,6 +14,7 @@ from peerturn.cli.consent import Offer
 from peerturn.cli.panel.keys import SCROLLING, bindings, key_hints
 from peerturn.cli.panel.widgets import Page, Strap
 from peerturn.machines.errors import PeerturnError
+from peerturn.render.grants import consent_view
 from peerturn.render.layout import Lines, View, clip, dim, dotted, excerpt, fields, inline, wrap
 from peerturn.render.words import Words
 
@@ -83,14 +84,18 @@ class Consent(Dialog[Offer]):
     ) -> None:
         self._session_ids, self._offer_to, self._chosen = session_ids, offer_to, 0
         self._offer = offer_to(session_ids[0])
-        super().__init__(words("Allow this source"), self._offer.view(words.lang), words)
+        view = consent_view(self._offer.source, [], words)
+        super().__init__(words("Allow this source"), view, words)
 
     def draw_foot(self, width: int) -> Lines:
         words, offer, choices = self.words, self._offer, len(self._session_ids)
-        [name] = clip(excerpt(offer.title or offer.session_id, "bold"), width // 2)
+        [title] = clip(excerpt(offer.title, "bold"), width // 2)
         place = words("{n} of {total:,}", n=self._chosen + 1, total=choices)
         facts = [
-            (words("Conversation"), dotted(name, dim(place) if choices > 1 else None)),
+            (
+                words("Conversation"),
+                dotted(title, Text(offer.session_id), dim(place) if choices > 1 else None),
+            ),
             (words("Budget"), Text(words.budget(offer.turns_per_hour), "bold")),
         ]
         yield from fields(facts, width)
@@ -117,5 +122,4 @@ class Consent(Dialog[Offer]):
 
     def _show(self, offer: Offer) -> None:
         self._offer = offer
-        self.page.show(offer.view(self.words.lang))
         self.foot.show(self.draw_foot)

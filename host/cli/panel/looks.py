@@ -35,7 +35,7 @@ Overview { background: $background; }
 Box {
     background: $background;
     overflow: hidden auto;
-    scrollbar-size-vertical: 1;
+    scrollbar-size: 0 1;
     scrollbar-gutter: stable;
     scrollbar-background: $background;
     scrollbar-color: $panel;
@@ -80,10 +80,12 @@ Dialog { align: center middle; background: $background 70%; }
     border-title-style: bold;
     background: $background;
 }
-#dialog Page { height: auto; max-height: 55vh; }
+#dialog Page { height: auto; max-height: 75vh; }
+Confirm #dialog Page, Consent #dialog Page { max-height: 55vh; }
 #foot { height: auto; border-top: solid $panel; }
 
 Prompt { align: left bottom; background: transparent; }
-#prompt { height: 3; padding: 0 1; border: round $secondary; background: $background; }
+#note { height: auto; }
+#prompt { height: auto; padding: 0 1; border: round $secondary; background: $background; }
 #prompt Input { background: $background; background-tint: transparent; }
 """

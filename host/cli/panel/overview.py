@@ -226,7 +226,7 @@ class Overview(Screen[None], inherit_bindings=False):
 
         self._expanded = False
         title = self._words("Filter: {list}", list=self._titles[self.pane])
-        prompt = Prompt(title, self.pane.filter, self._filter)
+        prompt = Prompt(title, self.pane.filter, on_change=self._filter)
         await self.app.push_screen(prompt, lambda text: self._filter(text or ""))
 
     def _filter(self, text: str) -> None:

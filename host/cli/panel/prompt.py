@@ -11,7 +11,8 @@ from textual.screen import ModalScreen
 from textual.widgets import Input
 
 from peerturn.cli.panel.keys import bindings
-from peerturn.render.layout import excerpt
+from peerturn.cli.panel.widgets import Strap
+from peerturn.render.layout import View, excerpt
 
 _LINE_BREAK = "↵"
 
@@ -27,14 +28,22 @@ class Prompt(ModalScreen[str | None], inherit_bindings=False):
     BINDINGS: ClassVar[list[BindingType]] = bindings({"escape": "dismiss"})
 
     def __init__(
-        self, title: str, text: str = "", on_change: Callable[[str], None] = lambda _: None
+        self,
+        title: str,
+        text: str = "",
+        *,
+        on_change: Callable[[str], None] = lambda _: None,
+        note: View | None = None,
     ) -> None:
         super().__init__()
         self._title, self._on_change = title, on_change
+        self._note = Strap(id="note")
+        if note:
+            self._note.show(note.lines)
         self._line = _Line(text.replace("\n", _LINE_BREAK), select_on_focus=False, compact=True)
 
     def compose(self) -> ComposeResult:
-        box = Vertical(self._line, id="prompt")
+        box = Vertical(self._note, self._line, id="prompt")
         box.border_title = excerpt(self._title)
         yield box
 

@@ -148,7 +148,7 @@ class Pane(Box):
     def reveal(self) -> None:
         if self.size.height:
             row = Region(0, self.index * ROW_HEIGHT, 1, ROW_HEIGHT)
-            self.scroll_to_region(row, animate=False, immediate=True, x_axis=False)
+            self.scroll_to_region(row, animate=False, immediate=True, force=True, x_axis=False)
         self.refresh()
 
     def on_resize(self) -> None:
