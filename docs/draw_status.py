@@ -11,11 +11,16 @@ from peerturn import Runtime, render, testing
 
 PICTURE = Path(__file__).with_name("status.svg")
 COLUMNS = 104
+CONCLUSION = """**Per invoice.** Totals are rounded once, in `Invoice.total()`.
+
+- Each line keeps four decimals.
+- Tax is applied before rounding."""
+REASON = "The code already does what the specification says."
 
 
 class Clock:
-    def __init__(self) -> None:
-        self.now = 1_800_000_000.0
+    def __init__(self, now: float = 1_800_000_000.0) -> None:
+        self.now = now
 
     def __call__(self) -> float:
         return self.now
@@ -27,9 +32,11 @@ class Clock:
 def scene(runtime: Runtime, session_id: str, title: str, agent_id: str, **source: str):
     # A fixed lifetime gives fixed request ids, and so the same picture each time.
     runtime.register("release", agent_id, goal_instance_id=f"ginst_{'7' * 32}")
-    return testing.scene(
+    made = testing.scene(
         runtime, session_id, title=title, goal_id="release", agent_id=agent_id, **source
     )
+    made.conversation.allow(made.parent_request_id, turns_per_hour=30)
+    return made
 
 
 def ask(scene: testing.Scene, purpose: str):
@@ -65,7 +72,7 @@ def fill(runtime: Runtime, clock: Clock) -> None:
 
     ask(billing, "Is rounding per line or per invoice?")
     with billing.conversation.claim() as claim:
-        claim.finish(testing.answer(claim, decision="no_change"))
+        claim.finish(testing.answer(claim, CONCLUSION, decision="no_change", reason=REASON))
     clock.wait(28)
     first = ask(billing, "Review the retry policy")
     billing.revise(first, "Review the retry policy for card payments")
@@ -74,6 +81,8 @@ def fill(runtime: Runtime, clock: Clock) -> None:
     billing.conversation.submit("Then run the migration tests", key="say-1")
     clock.wait(1)
     ask(billing, "Check the tax table for Quebec")
+    checkout = runtime.register("checkout", "claude-code")
+    checkout.open_source("totals", "Check that checkout charges the same totals")
     clock.wait(0.5)
 
 
@@ -84,8 +93,13 @@ def draw() -> str:
         status = runtime.status()
     console = Console(file=io.StringIO(), width=COLUMNS, record=True)
     console.print(render.status_panel(status, now=clock.now))
-    svg = console.export_svg(title="peerturn status", theme=MONOKAI, unique_id="status")
-    # Rich's template fetches a web font, and a picture in a README should fetch nothing.
+    return self_contained(
+        console.export_svg(title="peerturn status", theme=MONOKAI, unique_id="status")
+    )
+
+
+def self_contained(svg: str) -> str:
+    """Rich's template fetches a web font, and a picture in a README should fetch nothing."""
     svg = re.sub(r"\s*(@font-face \{.*?\}|<!--.*?-->)", "", svg, flags=re.DOTALL)
     svg = svg.replace("<svg ", '<svg xml:space="preserve" ', 1)
     return svg.replace("Fira Code,", "Menlo, Consolas, DejaVu Sans Mono,")
