@@ -63,7 +63,7 @@ def work(
     _end_on("SIGTERM", "SIGHUP")
     with options.open("write") as runtime:
         sessions = tuple(runtime.resolve("session", each) for each in sessions)
-        log = WorkLog(runtime)
+        log = WorkLog(runtime, options.typed_db)
         chosen: Executor
         if command:
             if codex_settings:

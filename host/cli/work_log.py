@@ -24,8 +24,9 @@ _QUIET_SECONDS = 60
 class WorkLog:
     """Sends the `peerturn` logger to the terminal, with a line for each Turn's start and end."""
 
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Runtime, typed_db: str | None) -> None:
         self._runtime = runtime
+        self._peerturn = ["peerturn", "--db", typed_db] if typed_db else ["peerturn"]
         self._running: set[str] = set()
         logger.handlers = [TerminalLines()]
         logger.setLevel(logging.INFO)
@@ -58,11 +59,12 @@ class WorkLog:
                 self._say_pause(turn.session_id)
 
     def _say_pause(self, session_id: str) -> None:
-        for each in self._runtime.status(session_id).conversations:
-            if each.paused_until:
-                until = moment(each.paused_until)
-                resume = f"peerturn resume {shlex.quote(session_id)}"
-                logger.info("%s is paused until %s. To go on now: %s", session_id, until, resume)
+        store = self._runtime._store
+        with store.reading:  # Far cheaper than `status`, and this is asked of every conversation.
+            pause = store.queues.pause(session_id)
+        if pause.until and pause.holds(store.clock()):
+            until, resume = moment(pause.until), shlex.join([*self._peerturn, "resume", session_id])
+            logger.info("%s is paused until %s. To go on now: %s", session_id, until, resume)
 
 
 def _opening(turn: Turn) -> str:

@@ -1,12 +1,13 @@
 """Calling an executor without waiting for it: on threads, or on an asyncio loop."""
 
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from contextvars import copy_context
 from functools import partial
 from queue import SimpleQueue
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, get_args
 
 from peerturn.handles.claim import Claim
 from peerturn.worker.executor import AsyncExecutor, Executor
@@ -16,30 +17,37 @@ if TYPE_CHECKING:
     import asyncio
 
 
-class Calls(Protocol):
-    observes: bool
-    reads_back: bool
+class Calls(ABC):
+    """An optional method that the executor leaves as it is in `base` need not be called."""
 
+    def __init__(self, executor: Executor | AsyncExecutor, base: type) -> None:
+        self._overridden = own = {
+            name
+            for name in ("interrupt", *get_args(Question))
+            if getattr(getattr(executor, name), "__func__", None) is not getattr(base, name)
+        }
+        self.observes = "observe" in own or "observe_again" in own
+        self.observes_only_again = self.observes and "observe" not in own
+        self.reads_back = "read_back" in own
+
+    @abstractmethod
     def ask(self, question: Question, about: object) -> Future[Any]: ...
 
+    @abstractmethod
     def run(self, claim: Claim) -> Future[Any]: ...
 
+    @abstractmethod
     def interrupt(self, claim: Claim) -> Future[Any]: ...
 
+    @abstractmethod
     def abort(self, call: Future[Any]) -> bool:
         """Ends a call that is no longer wanted, if there is a way to."""
 
+    @abstractmethod
     def close(self) -> None: ...
 
 
-def _overrides(executor: object, base: type, *methods: str) -> bool:
-    return any(
-        getattr(getattr(executor, method), "__func__", None) is not getattr(base, method)
-        for method in methods
-    )
-
-
-class ThreadCalls:
+class ThreadCalls(Calls):
     """A call never waits for a thread, so a hung one holds up no other.
 
     They are daemon threads, unlike `ThreadPoolExecutor`'s, so that it cannot hold up an exit.
@@ -49,8 +57,7 @@ class ThreadCalls:
         self._executor = executor
         self._idle: list[SimpleQueue[tuple[Future[Any], Callable[[], object]] | None]] = []
         self._closed = False
-        self.observes = _overrides(executor, Executor, "observe", "observe_again")
-        self.reads_back = _overrides(executor, Executor, "read_back")
+        super().__init__(executor, Executor)
 
     def ask(self, question: Question, about: object) -> Future[Any]:
         return self._submit(partial(getattr(self._executor, question), about))
@@ -94,7 +101,7 @@ class ThreadCalls:
                 mailbox.put(None)
 
 
-class LoopCalls:
+class LoopCalls(Calls):
     """Each call is a task. Its future is done only when the task has really ended."""
 
     def __init__(self, executor: AsyncExecutor) -> None:
@@ -103,9 +110,7 @@ class LoopCalls:
         self._executor = executor
         self._loop = asyncio.get_running_loop()
         self._tasks: dict[asyncio.Task[Any], tuple[Future[Any], Claim | None]] = {}
-        self._interrupts = _overrides(executor, AsyncExecutor, "interrupt")
-        self.observes = _overrides(executor, AsyncExecutor, "observe", "observe_again")
-        self.reads_back = _overrides(executor, AsyncExecutor, "read_back")
+        super().__init__(executor, AsyncExecutor)
 
     def ask(self, question: Question, about: object) -> Future[Any]:
         return self._submit(partial(getattr(self._executor, question), about))
@@ -114,7 +119,7 @@ class LoopCalls:
         return self._submit(partial(self._executor.run, claim), runs=claim)
 
     def interrupt(self, claim: Claim) -> Future[Any]:
-        interrupt = self._executor.interrupt if self._interrupts else self._cancel
+        interrupt = self._executor.interrupt if "interrupt" in self._overridden else self._cancel
         return self._submit(partial(interrupt, claim))
 
     def abort(self, call: Future[Any]) -> bool:

@@ -29,6 +29,10 @@ class _Sight(NamedTuple):
     identity: Identity | None = None
     error: Exception | None = None
 
+    @property
+    def words(self) -> str | None:
+        return _words(self.error) if self.error else None
+
 
 class _Failure(NamedTuple):
     cause: Cause
@@ -111,7 +115,8 @@ class Scripts:
             turns.settle_if_lost(store, session_id)
             if self._arrears.finds_unasked(session_id):
                 return None
-        start = partial(turns.start_next, store, session_id, observed=sight.identity is not None)
+        observed = sight.identity is not None or self._calls.observes_only_again
+        start = partial(turns.start_next, store, session_id, observed=observed)
         try:
             # Unverified, a peer's input waits. A person's needs no check, and must not wait for it.
             started = start(humans_only=sight.error is not None)
@@ -120,7 +125,7 @@ class Scripts:
             if sight.error or not (started := start(humans_only=True)):
                 raise
         if started is None or sight.error:
-            serving.note_occupied(store, session_id, _words(sight.error) if sight.error else None)
+            serving.note_occupied(store, session_id, sight.words)
         return started
 
     def _see_through(self, claim: Claim) -> Script[None]:
@@ -157,12 +162,11 @@ class Scripts:
         store = self._store
 
         def end(sight: _Sight) -> None:
-            if sight.error:
-                turns.fail(store, key, Cause.UNVERIFIED, _words(sight.error), unverified=True)
-            else:
-                self._record(claim.session_id, sight.identity)
-                observed = sight.identity is not None
-                turns.settle(store, key, Cause.EXECUTOR_ERROR, "", observed=observed)
+            self._record(claim.session_id, sight.identity)
+            observed, why_not = sight.identity is not None, sight.words
+            turns.settle(
+                store, key, Cause.EXECUTOR_ERROR, "", observed=observed, unobserved_because=why_not
+            )
 
         try:
             save = partial(turns.save_output, store, key, text, may_complete=True)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future, wait
 from contextlib import AsyncExitStack, ExitStack
 from inspect import iscoroutinefunction, unwrap
-from typing import Self, TypeVar
+from typing import ClassVar, Generic, Self, TypeVar
 
 from peerturn.handles.runtime import Runtime
 from peerturn.machines.errors import InvalidInput, UsageError
@@ -18,21 +18,29 @@ from peerturn.worker.policy import Policy
 from peerturn.worker.scheduler import Scheduler
 
 Outcome = TypeVar("Outcome")
+Kind = TypeVar("Kind", Executor, AsyncExecutor)
 
 
-class _Lifetime:
+class _Worker(Generic[Kind]):
     """What the two workers share: their settings, and starting and stopping one scheduler."""
+
+    _kind: ClassVar[tuple[type, str]]
 
     def __init__(
         self,
         runtime: Runtime,
-        serves: str | None,
-        sessions: Iterable[str] | None,
-        concurrency: int,
-        turn_timeout: float | None,
-        grace: float,
-        exclusive: bool,
+        executor: Kind,
+        *,
+        sessions: Iterable[str] | None = None,
+        concurrency: int = 4,
+        turn_timeout: float | None = None,
+        grace: float = 5.0,
+        exclusive: bool = False,
     ) -> None:
+        if not isinstance(executor, self._kind[0]):
+            raise wrong_type("executor", self._kind[1], executor)
+        _check_methods(executor)
+        self._executor: Kind = executor
         if not isinstance(runtime, Runtime):
             raise wrong_type("runtime", "a Runtime", runtime)
         if isinstance(sessions, str) or not isinstance(sessions, Iterable | None):
@@ -42,54 +50,54 @@ class _Lifetime:
         self._holder = runtime._holder
         self._store = self._holder.store
         self._policy = Policy(
-            Omissible(NAME).check("serves", serves),
+            Omissible(NAME).check("serves", executor.serves),
             None if sessions is None else [ID.check("sessions", each) for each in sessions],
             Whole(1, 10_000).check("concurrency", concurrency),
             math.inf if turn_timeout is None else SECONDS.check("turn_timeout", turn_timeout),
             min(SECONDS.check("grace", grace), 86_400),
             FLAG.check("exclusive", exclusive),
         )
-        self.scheduler: Scheduler | None = None
+        self._scheduler: Scheduler | None = None
 
-    def start(self, calls: Calls, event: Callable[[], Future[Outcome]]) -> Future[Outcome]:
+    def _start(self, calls: Calls, event: Callable[[], Future[Outcome]]) -> Future[Outcome]:
         """Asks for `event` before the scheduler begins, so that it misses nothing."""
-        if self.scheduler:
+        if self._scheduler:
             raise UsageError("This worker is already running. Make another to run two.")
         if self._store.db.readonly:
             raise UsageError("A worker must write. Open the runtime without readonly.")
         self._store.writing.refuse_inside("A worker")
-        self.scheduler = Scheduler(self._holder, calls, self._policy)
+        self._scheduler = Scheduler(self._holder, calls, self._policy)
         awaited = event()
-        self.scheduler.begin()
+        self._scheduler.begin()
         return awaited
 
-    def enrolled(self) -> Future[None]:
-        assert self.scheduler
-        return self.scheduler.enrolled
+    def _enrolled(self) -> Future[None]:
+        assert self._scheduler
+        return self._scheduler.enrolled
 
-    def drained(self) -> Future[int]:
-        assert self.scheduler
+    def _drained(self) -> Future[int]:
+        assert self._scheduler
         self._store.writing.refuse_inside("drain")
-        return self.scheduler.drained()
+        return self._scheduler.drained()
 
-    def ended(self) -> Future[None]:
-        assert self.scheduler
-        return self.scheduler.ended
+    def _ended(self) -> Future[None]:
+        assert self._scheduler
+        return self._scheduler.ended
 
-    def finished(self) -> Future[None]:
-        assert self.scheduler
+    def _finished(self) -> Future[None]:
+        assert self._scheduler
         self._store.writing.refuse_inside("finish")
-        self.scheduler.shut_down(math.inf)
-        return self.scheduler.ended
+        self._scheduler.shut_down(math.inf)
+        return self._scheduler.ended
 
-    def stop(self, *, at_once: bool) -> Scheduler:
-        assert self.scheduler
-        scheduler, self.scheduler = self.scheduler, None
+    def _stop(self, *, at_once: bool) -> Scheduler:
+        assert self._scheduler
+        scheduler, self._scheduler = self._scheduler, None
         scheduler.shut_down(0 if at_once else self._policy.grace)
         return scheduler
 
 
-class Worker:
+class Worker(_Worker[Executor]):
     """Serves every conversation, or those in `sessions`, fairly and `concurrency` at a time.
 
     As a context manager it runs in the background. On leaving, running Turns get `grace` seconds
@@ -100,40 +108,23 @@ class Worker:
     An `exclusive` worker reserves its `sessions` while it runs, so that no other serves them.
     """
 
-    def __init__(
-        self,
-        runtime: Runtime,
-        executor: Executor,
-        *,
-        sessions: Iterable[str] | None = None,
-        concurrency: int = 4,
-        turn_timeout: float | None = None,
-        grace: float = 5.0,
-        exclusive: bool = False,
-    ) -> None:
-        if not isinstance(executor, Executor):
-            raise wrong_type("executor", "an Executor (AsyncWorker takes the async kind)", executor)
-        _check_methods(executor)
-        self._executor = executor
-        self._life = _Lifetime(
-            runtime, executor.serves, sessions, concurrency, turn_timeout, grace, exclusive
-        )
+    _kind = Executor, "an Executor (AsyncWorker takes the async kind)"
 
     def drain(self) -> int:
         """Runs until nothing more can start, and returns how many Turns it ran."""
-        return self._until(self._life.drained)
+        return self._until(self._drained)
 
     def run(self) -> None:
         """Runs until it is interrupted, by Ctrl-C for one."""
-        self._until(self._life.ended)
+        self._until(self._ended)
 
     def finish(self) -> None:
         """Starts no more Turns, and waits for the running ones however long they take."""
-        if self._life.scheduler:
-            _outcome(self._life.finished())
+        if self._scheduler:
+            _outcome(self._finished())
 
     def __enter__(self) -> Self:
-        enrolled = self._life.start(ThreadCalls(self._executor), self._life.enrolled)
+        enrolled = self._start(ThreadCalls(self._executor), self._enrolled)
         try:
             _outcome(enrolled)
         except BaseException as error:
@@ -142,7 +133,7 @@ class Worker:
         return self
 
     def __exit__(self, failure: object, *_: object) -> None:
-        scheduler = self._life.stop(at_once=failure is not None)
+        scheduler = self._stop(at_once=failure is not None)
         try:
             _outcome(scheduler.ended)
         except KeyboardInterrupt:
@@ -152,54 +143,37 @@ class Worker:
             raise
 
     def _until(self, event: Callable[[], Future[Outcome]]) -> Outcome:
-        if self._life.scheduler:
+        if self._scheduler:
             return _outcome(event())
-        awaited = self._life.start(ThreadCalls(self._executor), event)
+        awaited = self._start(ThreadCalls(self._executor), event)
         with ExitStack() as stack:
             stack.push(self)
             return _outcome(awaited)
 
 
-class AsyncWorker:
+class AsyncWorker(_Worker[AsyncExecutor]):
     """`Worker` for an `AsyncExecutor`. The store is used from a thread, never from the loop.
 
     Cancelling the task that runs it is like Ctrl-C: running Turns are interrupted and settled.
     """
 
-    def __init__(
-        self,
-        runtime: Runtime,
-        executor: AsyncExecutor,
-        *,
-        sessions: Iterable[str] | None = None,
-        concurrency: int = 4,
-        turn_timeout: float | None = None,
-        grace: float = 5.0,
-        exclusive: bool = False,
-    ) -> None:
-        if not isinstance(executor, AsyncExecutor):
-            raise wrong_type("executor", "an AsyncExecutor (Worker takes the plain kind)", executor)
-        _check_methods(executor)
-        self._executor = executor
-        self._life = _Lifetime(
-            runtime, executor.serves, sessions, concurrency, turn_timeout, grace, exclusive
-        )
+    _kind = AsyncExecutor, "an AsyncExecutor (Worker takes the plain kind)"
 
     async def drain(self) -> int:
         """Runs until nothing more can start, and returns how many Turns it ran."""
-        return await self._until(self._life.drained)
+        return await self._until(self._drained)
 
     async def run(self) -> None:
         """Runs until its task is cancelled."""
-        await self._until(self._life.ended)
+        await self._until(self._ended)
 
     async def finish(self) -> None:
         """Starts no more Turns, and waits for the running ones however long they take."""
-        if self._life.scheduler:
-            await _outcome_async(self._life.finished())
+        if self._scheduler:
+            await _outcome_async(self._finished())
 
     async def __aenter__(self) -> Self:
-        enrolled = self._life.start(LoopCalls(self._executor), self._life.enrolled)
+        enrolled = self._start(LoopCalls(self._executor), self._enrolled)
         try:
             await _outcome_async(enrolled)
         except BaseException as error:
@@ -210,7 +184,7 @@ class AsyncWorker:
     async def __aexit__(self, failure: object, *_: object) -> None:
         import asyncio  # Late, since it is slow to import and most programs never need it.
 
-        scheduler = self._life.stop(at_once=failure is not None)
+        scheduler = self._stop(at_once=failure is not None)
         try:
             await _outcome_async(scheduler.ended)
         except asyncio.CancelledError:
@@ -220,9 +194,9 @@ class AsyncWorker:
             raise
 
     async def _until(self, event: Callable[[], Future[Outcome]]) -> Outcome:
-        if self._life.scheduler:
+        if self._scheduler:
             return await _outcome_async(event())
-        awaited = self._life.start(LoopCalls(self._executor), event)
+        awaited = self._start(LoopCalls(self._executor), event)
         async with AsyncExitStack() as stack:
             stack.push_async_exit(self)
             return await _outcome_async(awaited)

@@ -106,11 +106,11 @@ def test_a_command_that_finished_while_the_worker_was_suspended_is_not_failed(
     scene, start, tmp_path
 ):
     key = scene.say().key
-    worker = start("--drain", "--turn-timeout", "1", "sh", "-c", f"{FAMILY}; echo Done")
+    worker = start("--drain", "--turn-timeout", "2", "sh", "-c", f"{FAMILY}; echo Done")
     pids = family(tmp_path)
     worker.send_signal(signal.SIGSTOP)
     os.kill(int(pids[1]), signal.SIGKILL)
-    until(lambda: not alive(pids) and time.time() > scene.runtime.turn(key).started_at + 1.1)
+    until(lambda: not alive(pids) and time.time() > scene.runtime.turn(key).started_at + 2.1)
     worker.send_signal(signal.SIGCONT)
     worker.wait()
     assert (scene.runtime.turn(key).state, scene.runtime.turn(key).output) == ("completed", "Done")
@@ -183,6 +183,8 @@ def test_one_command_is_not_taken_for_several_executors(scene, path, tmp_path):
         (["no-such-program"], "not a program"),
         (["--executor", "other"], "Give a command"),
         (["--executor", "typo", "cat"], "'typo' is not listed"),
+        (["--codex-settings", __file__], "is not TOML"),
+        (["--codex-settings", __file__, "cat"], "is for Codex"),
         (["--session", "typo", "cat"], "typo"),
         (["--concurrency", "0", "cat"], "concurrency must be"),
     ],

@@ -122,6 +122,23 @@ def test_an_answer_waits_for_an_observation_while_the_queue_goes_on(scene, same,
     assert len(executor.calls) == 2
 
 
+def test_an_invalid_answer_fails_as_that_though_it_could_not_be_observed(scene, same):
+    receipt, executor = scene.ask(), Observing(same, OSError("offline"), script=[lambda _: "Hm"])
+    Worker(scene.runtime, executor).drain()
+    assert view(scene, receipt).turn.cause == "invalid_answer"
+
+
+def test_an_executor_that_observes_only_before_publication_is_not_bypassed(scene, same):
+    class Hasty(ScriptedExecutor):
+        def observe_again(self, session_id):
+            return evolve(same, operator="someone-else")
+
+    scene.ask()
+    executor = Hasty(lambda claim: claim.finish(answer(claim)).output)
+    Worker(scene.runtime, executor).drain()
+    assert (len(executor.calls), scene.requester.read()) == (1, [])
+
+
 def test_one_failed_observation_does_not_hide_a_change_of_identity(scene, same, changed):
     scene.ask()
     Worker(scene.runtime, Observing(same, OSError("restarting"), changed)).drain()

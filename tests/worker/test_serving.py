@@ -271,6 +271,6 @@ def test_a_worker_leaves_no_thread_behind(scene):
 
 def test_a_running_worker_keeps_nothing_of_the_drains_it_has_answered(runtime):
     with Worker(runtime, ScriptedExecutor()) as worker:
-        drain = weakref.ref(worker._life.drained())
+        drain = weakref.ref(worker._drained())
         worker.drain()
         until(lambda: drain() is None)
