@@ -9,6 +9,7 @@ import json
 import os
 import select
 import signal
+import subprocess
 import sys
 import time
 from contextlib import suppress
@@ -24,9 +25,7 @@ _POLL_SECONDS = 0.01
 def main(channel: int) -> None:
     with open(channel, "rb", closefd=False) as lines:
         orders = json.loads(lines.readline())
-    for descriptor in (channel, *orders["keep_open"]):
-        os.set_inheritable(descriptor, False)
-    sys.path[:] = orders["path"]
+    sys.path.append(orders["psutil"])
     adopts = _adopt_orphans()
     signals = _signals_as_input(signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
     try:
@@ -50,10 +49,9 @@ def main(channel: int) -> None:
 
 class _Command:
     def __init__(self, argv: list[str], env: dict[str, str]) -> None:
-        # Python ignores these two signals, and a program expects not to inherit that.
-        self.pid = os.posix_spawn(
-            argv[0], argv, env, setsid=True, setsigdef=[signal.SIGPIPE, signal.SIGXFSZ]
-        )
+        # It is kept, since a `Popen` that is dropped would collect the status itself.
+        self._process = subprocess.Popen(argv, env=env, start_new_session=True)
+        self.pid = self._process.pid
         self.status: int | None = None
         self._family: set[psutil.Process] = set()
 

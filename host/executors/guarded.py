@@ -11,6 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+import psutil
+
 _GUARD = str(Path(__file__).with_name("guard.py"))
 _POLL_SECONDS = 0.02
 
@@ -40,9 +42,8 @@ def run_guarded(
         "argv": argv,
         "env": env,
         "grace": grace,
-        "keep_open": keep_open,
         "worker": os.getpid(),
-        "path": sys.path,
+        "psutil": str(Path(psutil.__file__).parents[1]),
     }
     channel, theirs = socket.socketpair()
     with channel:

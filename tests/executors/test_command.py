@@ -157,6 +157,13 @@ def test_a_command_ends_even_if_its_guard_is_killed(scene, tmp_path):
     until(lambda: not alive(pids))
 
 
+def test_the_guard_imports_nothing_from_the_project(scene, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend("")
+    monkeypatch.setenv("PYTHONPATH", ".")
+    (tmp_path / "psutil.py").write_text("raise SystemExit")
+    assert human_turn(scene, ["sh", "-c", "sleep 600 & echo Done"]).output == "Done"
+
+
 def test_a_command_inherits_no_ignored_sigpipe(scene):
     turn = human_turn(scene, ["sh", "-c", "kill -s PIPE $$"])
     assert turn.detail.endswith(f"died of signal {signal.SIGPIPE}.")
