@@ -18,7 +18,7 @@ from support.patience import SOAK
 def words_in_files(path):
     """Another process reads them, since closing the store's file here would drop our locks."""
     files = subprocess.run(["cat", *path.parent.iterdir()], capture_output=True, check=True)
-    return set(map(int, re.findall(rb"<(\d+)>", files.stdout)))
+    return set(map(int, re.findall(rb"<word-(\d+)>", files.stdout)))
 
 
 @contextmanager
@@ -38,7 +38,7 @@ def say_words(scene, chance, words):
     with scene.runtime.transaction():
         for word in words:
             repeats = chance.choice([1, 3, 10, 30, 100, 1_000])
-            scene.conversation.submit(f"<{word}>" * repeats, key=f"key-{word}")
+            scene.conversation.submit(f"<word-{word}>" * repeats, key=f"key-{word}")
 
 
 def delete(path, words, *, zeroing):
