@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 
 from peerturn.machines.errors import Busy, StoreError
 from peerturn.persistence import schema
+from peerturn.persistence.news import News
 from peerturn.persistence.preview import Preview
 from peerturn.persistence.sqlite import forks
 from peerturn.persistence.sqlite.blocks import Holding
@@ -48,6 +49,7 @@ class Store(Tables):
         self.hooks = Hooks(db, self.journal)
         self.holders = Holders(db.files)
         self.writer = Writer(self)
+        self.news = News(self, self.gate, self.holders, clock)
         self.poller = Poller(self)
         db.on_commit = self.poller.committed
         self._data_version = 0

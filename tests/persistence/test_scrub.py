@@ -51,7 +51,8 @@ def delete(path, words, *, zeroing):
         )
 
 
-@pytest.mark.parametrize("seed", range(100 if SOAK else 2))
+# With 5, `secure_delete` alone would leave a copy behind.
+@pytest.mark.parametrize("seed", range(100) if SOAK else [0, 5])
 def test_only_the_texts_that_are_left_can_be_found_in_the_files(scene, path, seed):
     chance, left = random.Random(seed), set()
     with attached(path):
