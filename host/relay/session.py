@@ -5,7 +5,7 @@ A wire format calls `Session` with what the person does, and `Session` calls its
 
 import asyncio
 import logging
-import uuid
+import secrets
 from contextlib import suppress
 from functools import partial
 
@@ -89,7 +89,7 @@ class Session:
         await asyncio.wait([self._serving])
 
     def _enter(self, text: str, place: Place) -> None:
-        key = TYPED_PREFIX + uuid.uuid4().hex
+        key = TYPED_PREFIX + secrets.token_hex(8)
         self._executor.typed[key] = place
         self._link.write(lambda conversation: conversation.submit_async(_kept(text), key=key))
         place.task.add_done_callback(partial(self._ended, key))

@@ -50,7 +50,8 @@ class Editor:
     def messages(self):
         """Each chunk on the screen, as `user: text` or `agent: text`."""
         chunks = [each for each in self.updates if each.session_update.endswith("_chunk")]
-        return [f"{it.session_update.split('_')[0]}: {it.content.text.strip()}" for it in chunks]
+        said = [(each.session_update.split("_")[0], each.content.text.strip()) for each in chunks]
+        return [f"{who}: {text}" for who, text in said if text]
 
     def sees(self, text):
         """Waits for a message with this text in it, and returns the last such."""

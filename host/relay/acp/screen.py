@@ -10,7 +10,7 @@ from peerturn.relay.acp.pipe import Message, Pipe
 
 UPDATE = CLIENT_METHODS["session_update"]
 
-_MARKDOWN = re.compile(r"[\\`*\[\]<>&~]|(?<![^\W_])_|_(?![^\W_])")
+_MARKDOWN = re.compile(r"[\\`*\[\]<~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
 
 
 class Screen:
@@ -28,8 +28,12 @@ class Screen:
         self._show(UserMessageChunk, text)
 
     def prose(self, markdown: str) -> None:
-        # Not every client parts messages by their ids.
-        self._show(AgentMessageChunk, f"\n\n{markdown.strip()}\n\n")
+        # Not every client parts messages by their ids. And toad loses the last paragraph of a
+        # first chunk that ends in a line break.
+        self._show(AgentMessageChunk, f"\n\n{markdown.strip()}", "\n\n")
+
+    def rule(self) -> None:
+        self.prose("---")
 
     def notice(self, text: str) -> None:
         if self._deferred is None:
@@ -46,11 +50,13 @@ class Screen:
         for text in deferred or ():
             self.notice(text)
 
-    def _show(self, chunk: type[UserMessageChunk | AgentMessageChunk], text: str) -> None:
-        update = chunk(content=TextContentBlock(text=text), message_id=str(uuid.uuid4()))
-        told = SessionNotification(session_id=self._session_id, update=update)
-        params = told.model_dump(by_alias=True, exclude_none=True)
-        self._editor.send(Message.of(method=UPDATE, params=params))
+    def _show(self, chunk: type[UserMessageChunk | AgentMessageChunk], *texts: str) -> None:
+        message_id = str(uuid.uuid4())
+        for text in texts:
+            update = chunk(content=TextContentBlock(text=text), message_id=message_id)
+            told = SessionNotification(session_id=self._session_id, update=update)
+            params = told.model_dump(by_alias=True, exclude_none=True)
+            self._editor.send(Message.of(method=UPDATE, params=params))
 
 
 def literal(text: str) -> str:

@@ -100,9 +100,11 @@ class Tab:
         return self._session.close()
 
     def _queue(self, request: Message) -> None:
+        conclusions = self.thread.conclusions
+
         async def send() -> str:
             del self._waiting[request.id]
-            return await self.thread.send(request)
+            return await self.thread.send(request, conclusions)
 
         task = self._session.submit(as_text(dig(request.params, list, "prompt")), send)
         task.add_done_callback(partial(self._ended, request))

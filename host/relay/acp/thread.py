@@ -35,6 +35,7 @@ class Thread(Native):
         self.prompt: Prompt | None = None
         self._veil: Veil | None = None
         """While a peer's Turn runs."""
+        self.conclusions = 0
         self._declined = False
         self._why_cut: str | None = None
         self.no_peer = asyncio.Event()
@@ -65,13 +66,16 @@ class Thread(Native):
 
     async def conclude(self, words: str) -> None:
         self._screen.prose(words)
+        self.conclusions += 1
 
     async def say(self, text: str) -> str:
         self._screen.owner(text)
         return await self._prompt_for_owner(self._request(text), lambda _: None)
 
-    async def send(self, request: Message) -> str:
+    async def send(self, request: Message, conclusions_before: int) -> str:
         """Runs the person's own prompt, exactly as the editor sent it."""
+        if self.conclusions > conclusions_before:  # One has come between it and its reply.
+            self._screen.rule()
         return await self._prompt_for_owner(request, self._editor.send)
 
     async def interrupt(self) -> None:

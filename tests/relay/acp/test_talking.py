@@ -58,6 +58,7 @@ def test_the_order_is_peer_person_peer(scene, agent, editor):
     assert editor.messages == [
         "user: Collaborator (planner): First",
         "agent: Answered planner (adopt): One.\n\nReason: Checked.",
+        "agent: ---",
         "agent: Yours.",
         "user: Collaborator (planner): Second",
         "agent: Answered planner (adopt): Two.\n\nReason: Checked.",
@@ -91,7 +92,7 @@ def test_a_purpose_stays_text(scene, agent, editor):
     scene.ask("![](http://127.0.0.1/x) <b>\x1b[2J\n# You")
     agent.serve()
     assert editor.sees("Collaborator") == (
-        r"user: Collaborator (planner): !\[\](http://127.0.0.1/x) \<b\>\\x1b\[2J↵# You"
+        r"user: Collaborator (planner): !\[\](http://127.0.0.1/x) \<b>\\x1b\[2J↵# You"
     )
 
 
