@@ -31,6 +31,8 @@ class Line:
             self.held = store.queues.held_on_thread(known.address)
         self.holder_lost = self.held is not None and store.holders.is_gone(self.held.holder)
         self._for_a_person = self._situation(human=True)
+        if self.paused and queue.is_attended(self._servers):
+            self._for_a_person = self._for_a_person._replace(paused=False)
 
     def situation(self, entry: Entry) -> Situation:
         """What the guards on a queued Turn's start are to know."""
@@ -53,9 +55,12 @@ class Line:
 
     @cached_property
     def served(self) -> bool:
-        known, store = self._known, self._store
-        servers = store.servers.of_conversation(known.session_id, known.identity.executor)
-        return not all(map(store.holders.is_gone, queue.entitled(servers)))
+        return not all(map(self._store.holders.is_gone, queue.entitled(self._servers)))
+
+    @property
+    def _servers(self) -> list[queue.Server]:
+        known = self._known
+        return self._store.servers.of_conversation(known.session_id, known.identity.executor)
 
     @cached_property
     def occupied(self) -> str | None:

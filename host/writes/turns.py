@@ -152,10 +152,9 @@ def fail(
     detail: str,
     *,
     retry_after: float | None = None,
-    unverified: bool = False,
     partial_reply: str | None = None,
 ) -> Turn:
-    """`unverified`: it fails because the conversation could not be observed."""
+    """`partial_reply` is kept for a human Turn, as far as its model had got."""
     with store.writing as now:
         entry = find.held_once(store, key)
         if partial_reply and entry.held and not entry.is_peer:
@@ -165,7 +164,7 @@ def fail(
         had_output = turns.awaits_publication(entry)
         turns.fail(entry, cause, detail, now)
         if had_output:
-            _keep_answer(store, entry, output, now, unobserved=unverified or bool(entry.observed))
+            _keep_answer(store, entry, output, now, unobserved=bool(entry.observed))
         _save_after_run(store, entry, retry_after, now)
         return records.turn_with(store, entry, output)
 

@@ -100,3 +100,8 @@ def entitled(servers: Sequence[Server]) -> list[str]:
     """The holders that may serve a conversation. Even a dead exclusive one shuts out the rest."""
     exclusive = [server.holder for server in servers if server.exclusive]
     return exclusive or [server.holder for server in servers]
+
+
+def is_attended(servers: Sequence[Server]) -> bool:
+    """An exclusive holder has its person at the screen, so no pause holds up their own Turns."""
+    return any(server.exclusive for server in servers)

@@ -38,6 +38,7 @@ WITH RECURSIVE hop (session_id) AS (
 )"""
 _NAMED = "WITH hop (session_id) AS (SELECT DISTINCT value FROM json_each(:among) ORDER BY value)"
 _QUEUED = "SELECT id FROM peerturn_entries WHERE lane = 'queued' AND session_id = c.session_id"
+_RESERVED = "SELECT 1 FROM peerturn_servers WHERE exclusive AND session_id = c.session_id"
 _WAITING = f"""
 SELECT c.session_id, c.unavailable, c.address,
        ({_QUEUED} ORDER BY {PLACE} LIMIT 1) AS first, ({_QUEUED} ORDER BY {PLACE} DESC LIMIT 1)
@@ -45,11 +46,11 @@ FROM hop CROSS JOIN peerturn_conversations c USING (session_id)
 WHERE c.connected AND c.session_id > :after AND (:through IS NULL OR c.session_id <= :through)
   AND c.executor = coalesce(:executor, c.executor) AND first IS NOT NULL
   AND NOT EXISTS (SELECT 1 FROM peerturn_entries WHERE lane = 'held' AND session_id = c.session_id)
-  AND NOT EXISTS (SELECT 1 FROM peerturn_pauses WHERE session_id = c.session_id AND until > :now)
-  AND NOT EXISTS (
-      SELECT 1 FROM peerturn_servers
-      WHERE exclusive AND session_id = c.session_id AND holder IS NOT :holder
+  AND (
+      NOT EXISTS (SELECT 1 FROM peerturn_pauses WHERE session_id = c.session_id AND until > :now)
+      OR EXISTS ({_RESERVED}) AND EXISTS ({_QUEUED} AND revision = 0)
   )
+  AND NOT EXISTS ({_RESERVED} AND holder IS NOT :holder)
 LIMIT :limit"""
 _HOPPING, _AMONG_NAMED = _HOPS + _WAITING, _NAMED + _WAITING
 

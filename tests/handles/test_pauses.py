@@ -1,6 +1,6 @@
 """An outage pauses a queue, and does not burn it."""
 
-from peerturn import Runtime, testing
+from peerturn import Outage, Runtime, Worker, testing
 from support.steps import blocker, outcome, run
 
 
@@ -93,3 +93,13 @@ def test_a_pause_holds_up_no_other_conversation(timed):
     timed.ask(), other.ask()
     timed.conversation.claim().outage("Down")
     assert run(other).state == "published"
+
+
+def test_no_pause_holds_up_a_person_who_is_at_the_screen_of_an_exclusive_worker(timed):
+    _, peer, person = timed.ask(), timed.ask(), timed.say()
+    model = testing.ScriptedExecutor(Outage("Down"))
+    Worker(timed.runtime, model, sessions=["session-1"], exclusive=True).drain()
+    assert (outcome(timed, person.key)[0], outcome(timed, peer.turn_key)[0]) == (
+        "completed",
+        "published",
+    )
