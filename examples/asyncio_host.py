@@ -178,7 +178,7 @@ async def _fields(request: Request) -> dict[str, Any]:
 
 
 async def _refuse(_: Request, error: Exception) -> Response:
-    status = {InvalidInput: 400, NotFound: 404}.get(type(error), 409)
+    status = 400 if isinstance(error, InvalidInput) else 404 if isinstance(error, NotFound) else 409
     return JSONResponse({"error": str(error)}, status)
 
 

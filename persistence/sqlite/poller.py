@@ -9,20 +9,35 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterable
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-from peerturn.machines.values import keys
-
-if TYPE_CHECKING:
-    from peerturn.persistence.store import Store
+from peerturn.persistence.sqlite.gate import Gate
 
 POLL_SECONDS = 0.005
+# After this long without a commit it polls half as often, unless a watch is eager.
+_QUIET_SECONDS = 1.0
 # A holder's death or a deadline commits nothing, so waiters also look this often without a change.
 RECHECK_SECONDS = 0.25
-# Each time, this many look in turn whatever they wait for. Any more than that are a crowd.
+# More waiters than this are a crowd. Those whom the news concerns look, and this many in turn.
 _IN_TURN = 8
-_SURVEY_SECONDS = 1.0
-_MOST_EVENTS = 2000
+_CROWD_RECHECK_SECONDS = 1.0
+
+Ids = set[str | None]
+
+
+class _News(Protocol):
+    def announced(self) -> Ids | None: ...
+
+    def unannounced(self, watched: list[str]) -> Ids | None: ...
+
+
+class _Store(Protocol):
+    gate: Gate
+
+    @property
+    def news(self) -> _News: ...
+
+    def version(self) -> object: ...
 
 
 class Watch:
@@ -31,7 +46,7 @@ class Watch:
     def __init__(self, poller: "Poller", wake: Callable[[], object], about: Iterable[str]) -> None:
         self._poller = poller
         self.wake = wake
-        self.about: set[str | None] = set(about) or {None}
+        self.about: Ids = set(about) or {None}
 
     def end(self) -> None:
         self._poller.forget(self)
@@ -46,7 +61,7 @@ class Watch:
 class Poller:
     """Its thread lives while something is watched."""
 
-    def __init__(self, store: "Store") -> None:
+    def __init__(self, store: _Store) -> None:
         self._store = store
         self._lock = threading.Lock()
         self._thread: threading.Thread | None = None
@@ -55,8 +70,6 @@ class Poller:
         self._by_id: dict[str | None, set[Watch]] = {}
         """Under `None` are those that every change concerns."""
         self._eager: frozenset[Watch] = frozenset()
-        self._seq: int | None = None
-        self._holders: set[tuple[str, bool]] = set()
 
     def watch(
         self, wake: Callable[[], object], about: Iterable[str] = (), *, eager: bool = False
@@ -94,71 +107,41 @@ class Poller:
                     self._by_id.pop(name, None)
 
     def _live(self) -> None:
-        seen, recheck_at = None, time.monotonic() + RECHECK_SECONDS
-        survey_at = recheck_at
+        seen, news = None, self._store.news
+        changed_at = rechecked_at = time.monotonic()
         while self._is_needed():
+            now, is_crowd = time.monotonic(), len(self._watches) > _IN_TURN
             try:
                 if (version := self._store.version()) != seen:
-                    seen = version
-                    self._wake(self._news())
-                if (now := time.monotonic()) >= recheck_at:
-                    recheck_at = now + RECHECK_SECONDS
-                    self._wake(set())
-                if now >= survey_at and len(self._watches) > _IN_TURN:
-                    survey_at = now + _SURVEY_SECONDS
-                    self._wake(self._survey())
+                    seen, changed_at = version, now
+                    self._wake(news.announced() if is_crowd else None)
+                if now >= rechecked_at + (_CROWD_RECHECK_SECONDS if is_crowd else RECHECK_SECONDS):
+                    rechecked_at = now
+                    self._wake(news.unannounced(self._ids()) if is_crowd else None, _IN_TURN)
             except Exception:  # Each waiter meets it in its own look.
                 self._wake(None)
                 time.sleep(RECHECK_SECONDS)
-            time.sleep(POLL_SECONDS)
+            is_quiet = now > changed_at + _QUIET_SECONDS and not self._eager
+            time.sleep(2 * POLL_SECONDS if is_quiet else POLL_SECONDS)
 
     def _is_needed(self) -> bool:
         with self._lock:
             if self._thread is threading.current_thread() and not self._watches:
-                self._thread = self._seq = None
+                self._thread = None
             return self._thread is threading.current_thread()
 
-    def _news(self) -> set[str | None] | None:
-        """The ids in the events since the last call, or `None` if they are not all known."""
-        since, self._seq = self._seq, None
-        if len(self._watches) <= _IN_TURN:
-            return None
-        journal = self._store.journal
-        with self._store.reading:
-            self._seq = journal.last_seq()
-            if since is None or self._seq - since > _MOST_EVENTS:
-                return None
-            events = journal.after(since)
-        return {name for e in events for name in (e.session_id, e.request_id, e.entity_id)}
-
-    def _survey(self) -> set[str | None] | None:
-        """The ids that can move though no event says so, which a crowd would be slow to find.
-
-        A deadline passes, a pause ends, a conversation connects. A holder's death may concern any.
-        """
-        store = self._store
+    def _ids(self) -> list[str]:
         with self._lock:
-            watched = [name for name in self._by_id if name]
-        with store.reading:
-            now = store.clock()
-            holders = {(name, store.holders.is_gone(name)) for name in store.servers.holders()}
-            due = store.entries.keys_due(now)
-            ready = store.queues.waiting_conversations(
-                "", None, None, watched, len(watched), store.holders.name, now
-            )
-        changed, self._holders = holders ^ self._holders, holders
-        if any(is_gone or (name, False) not in holders for name, is_gone in changed):
-            return None
-        return {*due, *map(keys.request_of, due), *(session_id for session_id, _ in ready)}
+            return [name for name in self._by_id if name]
 
-    def _wake(self, ids: set[str | None] | None) -> None:
+    def _wake(self, ids: Ids | None, in_turn: int = 0) -> None:
         with self._lock:
             if ids is None:
                 due = set(self._watches)
             else:
                 concerned = (self._by_id.get(name, ()) for name in (None, *ids))
-                due = set(islice(self._watches, _IN_TURN)).union(*concerned)
-            for watch in due & self._watches.keys():
+                due = set(islice(self._watches, in_turn)).union(*concerned)
+            for watch in due:
                 self._watches.move_to_end(watch)
         for watch in due:
             watch.wake()

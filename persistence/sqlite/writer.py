@@ -9,23 +9,19 @@ import logging
 import threading
 import time
 import weakref
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import suppress
-from contextvars import Context, copy_context
 from copy import copy
 from queue import Empty, SimpleQueue
-from typing import TYPE_CHECKING, Any, TypeVar, cast
-
-from attrs import define, field
+from typing import Protocol, TypeVar, cast
 
 from peerturn.machines.errors import Busy, StoreError
-
-if TYPE_CHECKING:
-    import asyncio
-
-    from peerturn.persistence.store import Store
+from peerturn.persistence.sqlite.connection import Connection
+from peerturn.persistence.sqlite.gate import Gate
+from peerturn.persistence.sqlite.hooks import Hooks
+from peerturn.persistence.sqlite.transactions import Writing
+from peerturn.persistence.sqlite.writer_calls import Call, answer
 
 Value = TypeVar("Value")
 
@@ -37,51 +33,36 @@ _BREATHING_SECONDS = 0.0002
 _IDLE_SECONDS = 1.0
 
 
-@define(eq=False)
-class _Call:
-    function: Callable[[], object]
-    future: "Future[Any] | asyncio.Future[None]"
-    insists: bool = True
-    if_lost: Callable[[], object] | None = None
-    context: Context = field(factory=copy_context)
-    since: float = field(factory=time.monotonic)
-    begun: bool = False
-    sequel: Callable[[], object] | None = None
-    value: Any = None
-    error: BaseException | None = None
+class _Store(Protocol):
+    db: Connection
+    gate: Gate
+    hooks: Hooks
 
     @property
-    def is_unwanted(self) -> bool:
-        return not self.insists and self.future.cancelled()
-
-    def lose(self, error: BaseException) -> None:
-        self.value, self.sequel, self.error = None, None, error
-        if self.if_lost:
-            with suppress(TypeError):  # It is given the call's own arguments, which may be wrong.
-                self.if_lost()
+    def writing(self) -> Writing: ...
 
 
 class Writer:
     """Runs calls in order, each in its caller's context. Its thread lives while there is work."""
 
-    def __init__(self, store: "Store") -> None:
+    def __init__(self, store: _Store) -> None:
         self._store = store
-        self._ready: deque[_Call] = deque()
-        self._unanswered: set[_Call] = set()
+        self._ready: deque[Call] = deque()
+        self._unanswered: set[Call] = set()
         self._lock = threading.Lock()
-        self._answered = threading.Condition(self._lock)
+        self._flushing: list[SimpleQueue[None]] = []
         self._bell: SimpleQueue[None] = SimpleQueue()
         self._thread: threading.Thread | None = None
         self._wheel = threading.Lock()
         """Held by whichever thread is making a commit and answering its calls."""
         self._driver: int | None = None
-        self._running: _Call | None = None
+        self._running: Call | None = None
 
     def submit(self, function: Callable[[], Value]) -> Future[Value]:
         """Hands over a call from any thread. Its future ends after the commit."""
         future: Future[Value] = Future()
         future.set_running_or_notify_cancel()
-        self._accept(_Call(function, future))
+        self._accept(Call(function, future))
         self._bell.put(None)
         return future
 
@@ -91,7 +72,7 @@ class Writer:
         It is not for the main thread, where a signal could strand other calls.
         """
         future: Future[Value] = Future()
-        self._accept(_Call(function, future))
+        self._accept(Call(function, future))
         self._take_a_round(blocking=False)
         return future.result()
 
@@ -111,8 +92,8 @@ class Writer:
         self._store.writing.refuse_inside("An async call")
         loop = asyncio.get_running_loop()
         answered = loop.create_future()
-        self._accept(call := _Call(function, answered, insist, if_lost))
-        loop.call_soon(self._bell.put, None)  # By then the other tasks that are ready have joined.
+        if self._accept(call := Call(function, answered, insist, if_lost)):
+            loop.call_soon(self._bell.put, None)  # By then the other ready tasks have joined it.
         await answered
         if call.error is not None:
             raise call.error
@@ -132,12 +113,19 @@ class Writer:
         """Waits until every call made so far has been answered or withdrawn."""
         if self._store.gate.shut_because or self._driver == threading.get_ident():
             return
-        self._bell.put(None)
         with self._lock:
             earlier = {call for call in self._unanswered if not call.is_unwanted or call.begun}
-            self._answered.wait_for(lambda: earlier.isdisjoint(self._unanswered))
+        progress = SimpleQueue[None]()  # A signal can leave a `Condition`'s lock in any state.
+        while earlier:
+            with self._lock:
+                earlier &= self._unanswered
+                self._flushing.append(progress)
+            if earlier:
+                self._bell.put(None)
+                progress.get()
 
-    def _accept(self, call: _Call) -> None:
+    def _accept(self, call: Call) -> bool:
+        """Queues a call, and returns whether it is the first in line."""
         self._store.gate.require_open()  # Before the lock, which a fork may have left held.
         with self._lock:
             if self._thread is None:
@@ -147,6 +135,7 @@ class Writer:
                 _writers.add(self)
             self._ready.append(call)
             self._unanswered.add(call)
+            return len(self._ready) <= 1
 
     def _live(self) -> None:
         with self._lock:
@@ -187,9 +176,9 @@ class Writer:
                         return False
         return True
 
-    def _commit(self) -> list[_Call]:
+    def _commit(self) -> list[Call]:
         """Takes calls from the queue, and returns them with their outcomes."""
-        calls: list[_Call] = []
+        calls: list[Call] = []
         try:
             with self._store.writing.shared(self._ready[0].since):
                 full_at = time.monotonic() + _FILLING_SECONDS
@@ -205,7 +194,7 @@ class Writer:
                 call.lose(call.error if isinstance(call.error, StoreError) else copy(error))
         return calls
 
-    def _turn_away(self, error: BaseException) -> list[_Call]:
+    def _turn_away(self, error: BaseException) -> list[Call]:
         """The calls that fail because no commit could begin. Each has its own time to wait."""
         patience = self._store.db.busy_timeout if isinstance(error, Busy) else 0
         overdue = time.monotonic() - patience
@@ -214,7 +203,7 @@ class Writer:
             calls.append(self._ready.popleft())
         return calls
 
-    def _perform(self, call: _Call) -> None:
+    def _perform(self, call: Call) -> None:
         call.begun = True  # Before the check, as `flush` looks in the other order.
         if call.is_unwanted:
             return
@@ -231,32 +220,17 @@ class Writer:
         except BaseException:  # An exit or a cancellation, and no one call is there to raise it.
             logger.exception("An after_commit hook failed")
 
-    def _answer(self, calls: list[_Call]) -> None:
-        by_loop: defaultdict[asyncio.AbstractEventLoop, list[asyncio.Future[None]]]
-        by_loop = defaultdict(list)
+    def _answer(self, calls: list[Call]) -> None:
         finished = [call for call in calls if not call.sequel]
         for call in calls:
             if call.sequel:
                 call.function, call.sequel, call.since = call.sequel, None, time.monotonic()
                 self._ready.append(call)
-            elif not isinstance(call.future, Future):
-                by_loop[call.future.get_loop()].append(call.future)
-            elif call.error is None:
-                call.future.set_result(call.value)
-            else:
-                call.future.set_exception(call.error)
         with self._lock:
             self._unanswered.difference_update(finished)
-            self._answered.notify_all()
-        for loop, futures in by_loop.items():
-            with suppress(RuntimeError):  # The loop is closed, so nobody waits.
-                loop.call_soon_threadsafe(_wake, futures)
-
-
-def _wake(futures: "list[asyncio.Future[None]]") -> None:
-    for future in futures:
-        if not future.cancelled():
-            future.set_result(None)
+            while self._flushing:
+                self._flushing.pop().put(None)
+        answer(finished)
 
 
 _writers: "weakref.WeakSet[Writer]" = weakref.WeakSet()

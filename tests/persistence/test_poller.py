@@ -9,21 +9,30 @@ from functools import partial
 import pytest
 
 from peerturn import Runtime, UsageError, testing
-from peerturn.persistence.sqlite.poller import Poller
+from peerturn.persistence.news import News
 from support.patience import PATIENCE, until
 
 CROWD = 200
 
 
+def caught_up(runtime):
+    """Waits until the poller has woken everyone for the commits so far."""
+    for _ in range(4):  # One poll may be under way, and each wakes it at most twice.
+        woken = threading.Event()
+        with runtime._store.poller.watch(woken.set):
+            assert woken.wait(PATIENCE)
+
+
 @pytest.fixture
-def wakings(scene):
+def wakings(scene, monkeypatch):
     """How often each of a crowd of watches, all about other things, has been woken."""
+    monkeypatch.setattr("peerturn.persistence.sqlite.poller._CROWD_RECHECK_SECONDS", 0)
     counts, poller = Counter(), scene.runtime._store.poller
     with ExitStack() as stack:
         for name in (f"other-{n}" for n in range(CROWD)):
             stack.enter_context(poller.watch(partial(counts.update, [name]), [name]))
         testing.scene(scene.runtime, "session-2")
-        until(lambda: poller._seq == scene.runtime.latest_events(1)[0].seq)
+        caught_up(scene.runtime)
         yield counts
 
 
@@ -31,19 +40,17 @@ def wakings(scene):
 def no_turns(monkeypatch):
     """Nobody is woken merely because its turn has come."""
     monkeypatch.setattr("peerturn.persistence.sqlite.poller._IN_TURN", 0)
-    monkeypatch.setattr("peerturn.persistence.sqlite.poller._SURVEY_SECONDS", 0)
-    monkeypatch.setattr("peerturn.persistence.sqlite.poller.RECHECK_SECONDS", 0.01)
 
 
 @pytest.mark.parametrize("about", ["session", "request", "turn", "anything"])
 def test_another_runtimes_commit_wakes_only_those_it_concerns(
     no_turns, scene, path, wakings, about, monkeypatch
 ):
-    monkeypatch.setattr(Poller, "_survey", lambda _: set())
+    monkeypatch.setattr(News, "unannounced", lambda *_: set())
     receipt, woken = scene.ask(), threading.Event()
     ids = {"session": ["session-1"], "request": [receipt.request_id], "turn": [receipt.turn_key]}
     poller = scene.runtime._store.poller
-    until(lambda: poller._seq == scene.runtime.latest_events(1)[0].seq)
+    caught_up(scene.runtime)
     before = wakings.total()
     with poller.watch(woken.set, ids.get(about, ())), Runtime(path) as other:
         other.conversation("session-1").claim().fail("No model")
@@ -51,8 +58,7 @@ def test_another_runtimes_commit_wakes_only_those_it_concerns(
     assert wakings.total() == before
 
 
-def test_everyone_in_a_crowd_looks_in_turn_though_nothing_is_committed(monkeypatch, wakings):
-    monkeypatch.setattr("peerturn.persistence.sqlite.poller.RECHECK_SECONDS", 0)
+def test_everyone_in_a_crowd_looks_in_turn_though_nothing_is_committed(wakings):
     wakings.clear()
     until(lambda: len(wakings) == CROWD)
 
