@@ -1,12 +1,12 @@
 """`peerturn codex`: the usual Codex, and it can be asked."""
 
 import io
-import os
 import shlex
 from typing import TYPE_CHECKING
 
 import click
 
+import peerturn
 from peerturn.cli.context import Options, needing_extra
 
 if TYPE_CHECKING:
@@ -34,16 +34,16 @@ def codex(ctx: click.Context, typed: tuple[str, ...]) -> None:
     """
     from peerturn.executors.codex.program import find_codex
     from peerturn.relay.codex.arguments import CannotStart, opens_a_conversation, share_out
-    from peerturn.relay.codex.launch import launch
+    from peerturn.relay.codex.launch import become, launch
 
     program = find_codex()
     try:
         if not opens_a_conversation(typed):
-            os.execv(program, [program, *typed])
+            become(program, typed)
         with launch(program, share_out(typed)) as launched:
             _relay(ctx.obj, launched)
     except CannotStart as error:
-        raise click.UsageError(str(error)) from None
+        raise peerturn.UsageError(str(error)) from None
     status = launched.ui.returncode
     ctx.exit(status if status >= 0 else 128 - status)
 
@@ -62,11 +62,10 @@ def _relay(options: Options, launched: "Launched") -> None:
     logging.basicConfig(stream=surprises, level=logging.ERROR)
     logging.getLogger("peerturn").setLevel(logging.CRITICAL)
     store = lazy_store(options)
-    relay = Relay(launched, store)
-    asyncio.run(relay.run())
+    last_thread = asyncio.run(Relay(launched, store).run())
     click.echo(surprises.getvalue(), err=True, nl=False)
-    if relay.last_thread:
-        resume = shlex.join([*store.command, "codex", "resume", relay.last_thread])
+    if last_thread and not launched.ui.returncode:
+        resume = shlex.join([*store.command, "codex", "resume", last_thread])
         click.echo(f"peerturn: That server has ended, with its work. To go on, run:\n  {resume}")
-    elif launched.ui.returncode:
+    elif not last_thread and launched.ui.returncode:
         click.echo(launched.server_errors(), err=True, nl=False)

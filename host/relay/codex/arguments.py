@@ -6,9 +6,10 @@ and refuses those that set permissions.
 
 import os
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from peerturn.relay.codex import profile
+from peerturn.executors.codex.protocol import Json
+from peerturn.relay.codex import config
 
 _SHORT = {
     "-a": "--ask-for-approval",
@@ -43,14 +44,7 @@ _PRESETS = {
     },
 }
 _PERMISSION_FLAGS = {"--ask-for-approval": "approvalPolicy", "--sandbox": "sandbox"}
-PERMISSION_KEYS = {
-    "approval_policy": "approvalPolicy",
-    "approvals_reviewer": "approvalsReviewer",
-    "default_permissions": "permissions",
-    "sandbox_mode": "sandbox",
-}
-"""Keys of Codex's configuration, and the parameter of a thread that each one sets."""
-_PERMISSION_TABLES = {"network", "permissions", "sandbox_workspace_write"}
+_PERMISSION_TABLES = {"approval_policy", "network", "permissions", "sandbox_workspace_write"}
 
 
 class CannotStart(Exception):
@@ -60,11 +54,11 @@ class CannotStart(Exception):
 class Arguments(NamedTuple):
     ui: list[str]
     server: list[str]
-    permissions: dict[str, Any]
+    permissions: Json
     """Parameters for each thread."""
     folder: str | None
     more_folders: list[str]
-    profile: dict[str, Any]
+    profile: Json
 
     @property
     def may_change_tools(self) -> bool:
@@ -95,35 +89,39 @@ def opens_a_conversation(typed: Sequence[str]) -> bool:
 
 
 def share_out(typed: Sequence[str]) -> Arguments:
-    ui, server, more_folders, permissions, config = [], [], [], {}, {}
-    folder = None
+    ui, server, more_folders = [], [], []
+    configured: Json = {}
+    flagged: Json = {}
+    folder, profile = None, {}
     for word in _words(typed):
         name, value = word.name or "", word.value or ""
+        key, _, setting = (each.strip() for each in value.partition("="))
         if name in _REFUSED:
             raise CannotStart(f"{name} cannot be used here: {_REFUSED[name]}")
         if name in _FOR_BOTH:
             server.append(str(word))
         if name == "--profile":
-            config = profile.read(value)
+            profile = config.read_profile(value)
         if name == "--cd":
             folder = os.path.abspath(value)
         elif name == "--add-dir":
             more_folders.append(value)
         elif name in _PERMISSION_FLAGS:
-            permissions[_PERMISSION_FLAGS[name]] = value
+            flagged[_PERMISSION_FLAGS[name]] = value
         elif name in _PRESETS:
-            permissions |= _PRESETS[name]
-        elif name != "--no-daemon" and not (name == "--config" and _sets_permissions(value)):
+            flagged |= _PRESETS[name]
+        elif name == "--config" and key in config.PERMISSION_KEYS:
+            configured[config.PERMISSION_KEYS[key]] = config.parse_value(setting)
+        elif name == "--config" and key.partition(".")[0] in _PERMISSION_TABLES:
+            continue
+        elif name != "--no-daemon":
             ui.append(str(word))
     if folder and not os.path.isdir(folder):
         raise CannotStart(f"{folder} is not a folder. Give -C one that exists.")
-    server[:0] = profile.provider_arguments(config)
-    return Arguments(ui, server, permissions, folder, more_folders, config)
-
-
-def _sets_permissions(override: str) -> bool:
-    key = override.partition("=")[0].partition(".")[0].strip()
-    return key in PERMISSION_KEYS or key in _PERMISSION_TABLES
+    if "sandbox" in flagged:
+        configured.pop("permissions", None)  # A thread has one or the other.
+    server[:0] = config.for_the_server(profile)
+    return Arguments(ui, server, configured | flagged, folder, more_folders, profile)
 
 
 def _words(typed: Sequence[str]) -> Iterator[_Word]:

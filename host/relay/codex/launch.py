@@ -5,9 +5,9 @@ import signal
 import socket
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, NoReturn
 
 from peerturn.relay.codex.arguments import Arguments, CannotStart
 
@@ -72,6 +72,11 @@ class Launched:
         return Server(process, ours)
 
 
+def become(program: str, typed: Sequence[str]) -> NoReturn:
+    with _running(program):
+        os.execv(program, [program, *typed])
+
+
 @contextmanager
 def launch(program: str, arguments: Arguments) -> Iterator[Launched]:
     with ExitStack() as cleanup:
@@ -88,12 +93,18 @@ def launch(program: str, arguments: Arguments) -> Iterator[Launched]:
                 f"Cannot make the relay's socket: {error}. "
                 "Set XDG_RUNTIME_DIR to a folder of yours with a short path."
             ) from None
-        try:
+        with _running(program):
             launched = Launched(program, arguments, listener, errors)
-        except OSError as error:
-            raise CannotStart(f"Cannot run {program}: {error.strerror}.") from None
         cleanup.callback(launched.close)
         signal.signal(signal.SIGINT, lambda *_: None)  # The terminal sends it to the UI too.
         for ending in (signal.SIGHUP, signal.SIGTERM):
             signal.signal(ending, lambda number, _: launched.ui.send_signal(number))
         yield launched
+
+
+@contextmanager
+def _running(program: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise CannotStart(f"Cannot run {program}: {error.strerror}. Reinstall Codex.") from None

@@ -3,6 +3,8 @@
 import asyncio
 from functools import partial
 
+from attrs import define
+
 from peerturn.executors.codex.errors import CodexFailed
 from peerturn.executors.codex.protocol import Json
 from peerturn.relay.codex import shown
@@ -18,7 +20,20 @@ _INTRUSIONS = {
     "thread/realtime/start",
     "thread/revert",
 }
+# The UI takes no key, not even for a peer's approval, until `turn/start` is answered.
+_ANSWER_SECONDS = 0.1
+_AFTER_THE_PEER = "peerturn: A collaborator was ahead in the queue. Your message follows."
 _WAIT = "A collaborator's Turn is running. Wait for it, or press Esc, and try again."
+
+
+@define(eq=False)
+class Message:
+    start: Json
+    """The parameters of the `turn/start` that sends it."""
+    unanswered: Json | None = None
+    """The UI's request, until it has been answered."""
+    is_steer: bool = False
+    """The UI believes that it is in the running turn."""
 
 
 class Person:
@@ -26,16 +41,19 @@ class Person:
         self._wire = wire
         self.thread = thread
         self._session = thread.session
-        self._waiting: dict[object, asyncio.Task[str]] = {}
-        """Messages that have not been sent, by the id of the UI's request."""
-        self._steered: set[object] = set()
-        """Those of them that the UI believes it has steered into the running turn."""
+        self._waiting: dict[Message, asyncio.Task[str]] = {}
         thread.on_interrupted = self._give_back_steers
+
+    @property
+    def unsent(self) -> list[Message]:
+        """The messages that wait, and that the UI believes it has sent."""
+        return [each for each in self._waiting if not each.unanswered]
 
     def take(self, request: Json) -> None:
         method, thread = request["method"], self.thread
         if method == "turn/start":
-            self._start(request)
+            self.queue(message := Message(request["params"], unanswered=request))
+            asyncio.get_running_loop().call_later(_ANSWER_SECONDS, self._promise, message)
         elif method == "turn/steer":
             self._steer(request)
         elif method == "turn/interrupt" and (thread.in_own_turn or not thread.steerable):
@@ -47,52 +65,52 @@ class Person:
             self._session.submit(f"!{request['params']['command']}", partial(self._shell, request))
         elif method in _INTRUSIONS and thread.in_peers_turn:
             self._wire.reply(request, Refused(_WAIT))
+            thread.notify(f"peerturn: {_WAIT}")  # The UI shows a refusal without its reason.
         else:
             self._wire.to_server(request)
 
-    def _start(self, request: Json) -> None:
-        if is_promised := self._session.busy:
-            self._wire.reply(request, {"turn": shown.promised_turn()})
-        self._queue(request, request["params"], is_promised=is_promised)
+    def queue(self, message: Message) -> None:
+        task = self._session.submit(_words(message.start), partial(self._send, message))
+        self._waiting[message] = task
+        task.add_done_callback(lambda _: self._end(message))
+
+    def _promise(self, message: Message) -> None:
+        if message in self._waiting:
+            self._answer(message, {"turn": shown.promised_turn()})
+            if self.thread.in_peers_turn:
+                self.thread.notify(_AFTER_THE_PEER)
 
     def _steer(self, request: Json) -> None:
-        start = dict(request["params"])
-        expected = start.pop("expectedTurnId")
         if self.thread.steerable and not self._waiting:
             self._wire.reply_later(request, self._steer_own_turn(request["params"]))
         else:
-            self._wire.reply(request, {"turnId": expected})
-            self._steered.add(request["id"])
-            self._queue(request, start, is_promised=True)
+            start = dict(request["params"])
+            self._wire.reply(request, {"turnId": start.pop("expectedTurnId")})
+            self.queue(Message(start, is_steer=True))
 
     async def _steer_own_turn(self, steer: Json) -> Json:
         steered = await self._wire.call("turn/steer", steer)
         self._session.record(_words(steer))
         return steered
 
-    def _queue(self, request: Json, start: Json, *, is_promised: bool) -> None:
-        def answer(outcome: Json | Refused) -> None:
-            if not is_promised:
-                self._wire.reply(request, outcome)
-            elif isinstance(outcome, Refused):
-                self.thread.show(shown.unsent(start, str(outcome)))
+    async def _send(self, message: Message) -> str:
+        del self._waiting[message]
+        try:
+            return await self.thread.send(message.start, partial(self._answer, message))
+        except Refused as refusal:
+            self._answer(message, refusal)
+            raise CodexFailed(str(refusal)) from None
 
-        async def send() -> str:
-            del self._waiting[request["id"]]
-            self._steered.discard(request["id"])
-            try:
-                return await self.thread.send(start, answer)
-            except Refused as refusal:
-                answer(refusal)
-                raise CodexFailed(str(refusal)) from None
+    def _end(self, message: Message) -> None:
+        if self._waiting.pop(message, None):
+            self._answer(message, Refused("This message was stopped before it was sent."))
 
-        def end(task: asyncio.Task[str]) -> None:
-            if self._waiting.pop(request["id"], None):
-                self._steered.discard(request["id"])
-                answer(Refused("This message was stopped before it was sent."))
-
-        task = self._waiting[request["id"]] = self._session.submit(_words(start), send)
-        task.add_done_callback(end)
+    def _answer(self, message: Message, outcome: Json | Refused) -> None:
+        request, message.unanswered = message.unanswered, None
+        if request:
+            self._wire.reply(request, outcome)
+        elif isinstance(outcome, Refused):
+            self.thread.show_unsent(message.start, str(outcome))
 
     async def _shell(self, request: Json) -> str:
         try:
@@ -103,11 +121,10 @@ class Person:
 
     def _give_back_steers(self) -> None:
         """The UI sends them again, or returns them to the composer."""
-        while self._steered:
-            self._waiting.pop(self._steered.pop()).cancel()
+        for message in [each for each in self._waiting if each.is_steer]:
+            self._waiting.pop(message).cancel()
 
 
 def _words(start: Json) -> str:
     """A message as the transcript has it. The UI names each attachment in the text."""
-    texts = (part["text"] for part in start["input"] if part["type"] == "text")
-    return "\n".join(texts)
+    return "\n".join(part["text"] for part in start["input"] if part["type"] == "text")

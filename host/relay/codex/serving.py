@@ -10,7 +10,7 @@ from websockets.asyncio.server import ServerConnection, unix_serve
 
 from peerturn.relay.codex.launch import Launched
 from peerturn.relay.codex.settings import Settings
-from peerturn.relay.codex.switchboard import Switchboard
+from peerturn.relay.codex.switchboard import Sitting, Switchboard
 from peerturn.relay.codex.wire import Wire
 from peerturn.relay.store import LazyStore
 
@@ -21,11 +21,10 @@ _PEERS_PID = (0, 2) if sys.platform == "darwin" else (socket.SOL_SOCKET, socket.
 class Relay:
     def __init__(self, launched: Launched, store: LazyStore) -> None:
         self._launched = launched
-        self._store = store
-        self._settings = Settings(launched.arguments)
-        self.last_thread: str | None = None
+        self._sitting = Sitting(store, Settings(launched.arguments))
 
-    async def run(self) -> None:
+    async def run(self) -> str | None:
+        """Returns the thread that the person opened last."""
         # A UI that is suspended answers no ping, and has not gone.
         async with unix_serve(
             self._serve,
@@ -35,7 +34,8 @@ class Relay:
             ping_interval=None,
         ):
             await asyncio.to_thread(self._launched.ui.wait)
-        await self._store.close()
+        await self._sitting.store.close()
+        return self._sitting.last_thread
 
     async def _serve(self, ui: ServerConnection) -> None:
         if not _is_from_this_terminal(ui.transport.get_extra_info("socket")):
@@ -44,7 +44,7 @@ class Relay:
         reader, writer = await asyncio.open_connection(
             sock=server.streams.dup(), limit=_LONGEST_LINE
         )
-        board = Switchboard(Wire(ui, reader, writer), self._store, self._settings)
+        board = Switchboard(Wire(ui, reader, writer), self._sitting)
         hearing = [asyncio.create_task(each) for each in (board.hear_ui(), board.hear_server())]
         try:
             for ended in (await asyncio.wait(hearing, return_when="FIRST_COMPLETED"))[0]:
@@ -52,7 +52,6 @@ class Relay:
         finally:
             hearing[0].cancel()
             await board.close()
-            self.last_thread = board.last_thread or self.last_thread
             writer.close()
             await asyncio.to_thread(server.stop)
 

@@ -5,8 +5,8 @@ from functools import reduce
 
 from peerturn.executors.codex.protocol import Json
 from peerturn.executors.codex.tools import OWN_SETTINGS
-from peerturn.relay.codex.arguments import PERMISSION_KEYS, Arguments
-from peerturn.relay.codex.profile import merged
+from peerturn.relay.codex.arguments import Arguments
+from peerturn.relay.codex.config import PERMISSION_KEYS, merged
 from peerturn.relay.codex.wire import Wire
 
 _CHOICES = ("approvalPolicy", "approvalsReviewer", "permissions", "sandboxPolicy")
@@ -32,6 +32,8 @@ class Settings:
             # The UI confines its own threads, such as the one that makes up a title.
             providers = {key: typed[key] for key in typed if key.startswith("model_provider")}
             return params | {"config": merged(providers, params.get("config") or {})}
+        if not is_new:  # A profile does not replace the permissions that a thread has.
+            typed = {key: typed[key] for key in typed if key not in PERMISSION_KEYS}
         params = params | {"config": merged(typed, params.get("config") or {})}
         if arguments.may_change_tools and params.get("threadSource") == "user":
             params["threadSource"] = OWN_SETTINGS

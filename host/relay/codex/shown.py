@@ -80,19 +80,20 @@ def notice(thread_id: str, words: str) -> Json:
 
 
 def promised_turn() -> Json:
-    """For a message that has to wait. The UI takes no key until `turn/start` is answered."""
     return {"id": new_id(), "items": [], "status": "inProgress"}
 
 
-def unsent(start: Json, reason: str) -> Iterator[Json]:
-    """A failed turn for a message that was promised one, so that the UI stops waiting."""
-    thread, turn = {"threadId": start["threadId"]}, promised_turn()
+def unsent(start: Json, reason: str, *, as_a_turn: bool) -> Iterator[Json]:
+    """Ends the UI's wait for a message that it believes it has sent."""
+    thread_id, turn = start["threadId"], promised_turn()
     said = {"type": "userMessage", "id": new_id(), "content": start["input"]}
-    said["clientId"] = start.get("clientUserMessageId")
-    failed = turn | {"status": "failed", "error": {"message": reason}}
-    yield {"method": "turn/started", "params": thread | {"turn": turn}}
-    yield from whole(said, start["threadId"], turn["id"])
-    yield {"method": "turn/completed", "params": thread | {"turn": failed}}
+    if as_a_turn:
+        yield {"method": "turn/started", "params": {"threadId": thread_id, "turn": turn}}
+    yield from whole(said | {"clientId": start.get("clientUserMessageId")}, thread_id, turn["id"])
+    yield notice(thread_id, reason)
+    if as_a_turn:
+        ended = turn | {"status": "completed"}
+        yield {"method": "turn/completed", "params": {"threadId": thread_id, "turn": ended}}
 
 
 def new_id() -> str:

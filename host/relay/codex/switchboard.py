@@ -1,12 +1,15 @@
 """Sends each message of one connection where it belongs. Most pass straight through."""
 
 import asyncio
+from contextlib import suppress
+
+from attrs import Factory, define
 
 from peerturn.executors.codex.errors import CodexFailed
 from peerturn.executors.codex.program import require_version
 from peerturn.executors.codex.protocol import Json
 from peerturn.relay.codex.history import History
-from peerturn.relay.codex.person import Person
+from peerturn.relay.codex.person import Message, Person
 from peerturn.relay.codex.settings import Settings
 from peerturn.relay.codex.thread import Thread
 from peerturn.relay.codex.wire import Refused, Wire
@@ -24,15 +27,24 @@ _ENDINGS = ("thread/closed", "thread/archived", "thread/deleted")
 _OF_THE_ACCOUNT = ("account/updated", "account/rateLimits/updated")
 
 
+@define
+class Sitting:
+    """What lasts for as long as the UI runs, through each time that it connects."""
+
+    store: LazyStore
+    settings: Settings
+    last_thread: str | None = None
+    unsent: dict[str, list[Message]] = Factory(dict)
+    """By thread, the messages that were waiting when a server ended. The UI forgets them."""
+
+
 class Switchboard:
-    def __init__(self, wire: Wire, store: LazyStore, settings: Settings) -> None:
+    def __init__(self, wire: Wire, sitting: Sitting) -> None:
         self._wire = wire
-        self._store = store
-        self._settings = settings
-        self._history = History(wire, store)
+        self._sitting = sitting
+        self._history = History(wire, sitting.store)
         self._open: dict[str, Person] = {}
         self._leaving: dict[str, asyncio.Task[None]] = {}
-        self.last_thread: str | None = None
 
     async def hear_ui(self) -> None:
         async for message in self._wire.from_ui():
@@ -41,17 +53,19 @@ class Switchboard:
     async def hear_server(self) -> None:
         async for message in self._wire.from_server():
             self._from_server(message)
-        for person in self._open.values():
+        for thread_id, person in self._open.items():
+            self._sitting.unsent[thread_id] = person.unsent
             person.thread.lose_server()
+            self._leave(thread_id)
 
     async def close(self) -> None:
-        await asyncio.gather(*self._leaving.values(), *map(self._leave, list(self._open)))
+        await asyncio.gather(*map(self._leave, list(self._open)))
 
     def _from_ui(self, message: Json) -> None:
         method, params = message.get("method"), message.get("params") or {}
         thread_id = params.get("threadId", "")
         if method == "thread/settings/update":
-            self._settings.note(params)
+            self._sitting.settings.note(params)
         if method == "initialize":
             self._wire.reply_later(message, self._initialize(params))
         elif method in _OPENINGS:
@@ -89,28 +103,35 @@ class Switchboard:
     async def _open_thread(self, method: str, params: Json) -> Json:
         if leaving := self._leaving.get(params.get("threadId", "")):
             await leaving
-        params = await self._settings.complete(self._wire, method, params)
+        params = await self._sitting.settings.complete(self._wire, method, params)
         opened = await self._wire.call(method, params)
         thread = opened["thread"]
         if not (thread["ephemeral"] or thread.get("parentThreadId")):
-            self.last_thread = thread["id"]
-            if thread["id"] not in self._open:
-                described = thread | {name: opened[name] for name in ("cwd", "modelProvider")}
-                person = Person(self._wire, Thread(self._wire, self._store, described))
-                self._open[thread["id"]] = person
+            self._connect(thread | {name: opened[name] for name in ("cwd", "modelProvider")})
         return await self._history.rewrite(thread["id"], opened)
+
+    def _connect(self, described: Json) -> None:
+        thread_id = self._sitting.last_thread = described["id"]
+        if thread_id not in self._open:
+            thread = Thread(self._wire, self._sitting.store, described)
+            person = self._open[thread_id] = Person(self._wire, thread)
+            for message in self._sitting.unsent.pop(thread_id, []):
+                person.queue(Message(message.start))
 
     async def _read(self, method: str, params: Json) -> Json:
         page = await self._wire.call(method, params)
         return await self._history.rewrite(params["threadId"], page)
 
     def _leave(self, thread_id: str) -> asyncio.Task[None]:
-        async def leave() -> None:
-            # It is heard until its Turn has ended, and only then let go.
-            await self._open[thread_id].thread.leave()
+        """The thread is heard until its Turn has ended, and only then let go."""
+
+        async def let_go(closing: asyncio.Task[None]) -> None:
+            await closing
+            with suppress(Refused):
+                await self._wire.call("thread/unsubscribe", {"threadId": thread_id})
             del self._open[thread_id], self._leaving[thread_id]
-            self._wire.tell("thread/unsubscribe", {"threadId": thread_id})
 
         if thread_id not in self._leaving:
-            self._leaving[thread_id] = asyncio.create_task(leave())
+            closing = self._open[thread_id].thread.leave()
+            self._leaving[thread_id] = asyncio.create_task(let_go(closing))
         return self._leaving[thread_id]

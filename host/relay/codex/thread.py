@@ -81,11 +81,11 @@ class Thread(Native):
         elif method == "turn/completed":
             self._set_other_turn(False)  # A message can have joined it.
         if not (is_ours and self._peer):
-            self.show([message])
+            self._show([message])
         elif method == "turn/completed":
             self._peers_end, self._held = message, []
         else:
-            self.show(shown.of_a_peers_turn(message, self._peer.label))
+            self._show(shown.of_a_peers_turn(message, self._peer.label))
 
     def hear_of_account(self, message: Json) -> None:
         if self._turn:
@@ -97,6 +97,10 @@ class Thread(Native):
     def leave(self) -> asyncio.Task[None]:
         self._has_left = True
         return self.session.close()
+
+    def show_unsent(self, start: Json, reason: str) -> None:
+        is_idle = not (self.in_own_turn or self._in_other_turn)
+        self._show(shown.unsent(start, f"peerturn: {reason}", as_a_turn=is_idle))
 
     def lose_server(self) -> None:
         if self._turn:
@@ -143,8 +147,8 @@ class Thread(Native):
         turn = end["params"]["turn"] | {"items": [conclusion]}
         if turn["status"] == "interrupted" and self._interrupted and not self.escaped:
             turn["status"] = "completed"  # Or the UI would take back the messages that wait.
-        self.show(shown.whole(conclusion, self.thread, turn["id"]))
-        self.show([end | {"params": end["params"] | {"turn": turn}}])
+        self._show(shown.whole(conclusion, self.thread, turn["id"]))
+        self._show([end | {"params": end["params"] | {"turn": turn}}])
         self._release()
 
     async def say(self, text: str) -> str:
@@ -200,8 +204,8 @@ class Thread(Native):
             self.session.refresh(params.get("threadName") or "")
         elif method == "thread/settings/updated":
             now = {name: params["threadSettings"][name] for name in ("cwd", "modelProvider")}
-            if now.items() - self._described.items():
-                self._described = self._described | now
+            if (described := self._described | now) != self._described:
+                self._described = described
                 self.session.refresh()
 
     def _set_other_turn(self, running: bool) -> None:
@@ -209,7 +213,7 @@ class Thread(Native):
             (self.session.hold if running else self.session.release)(_OTHER_TURN)
         self._in_other_turn = running
 
-    def show(self, messages: Iterable[Json]) -> None:
+    def _show(self, messages: Iterable[Json]) -> None:
         for message in messages:
             is_end = message["method"] == "turn/completed"
             if is_end and message["params"]["turn"]["status"] == "interrupted":

@@ -66,20 +66,12 @@ class Wire:
                 reply.set_exception(ServerGone())
 
     def to_ui(self, message: Json) -> None:
-        broadcast([self._ui], json.dumps(message))
+        if not self.is_broken:  # What the UI needs, it then reads from the next server.
+            broadcast([self._ui], json.dumps(message))
 
     def to_server(self, message: Json) -> None:
         if not self.is_broken:
             self._writer.write(json.dumps(message).encode() + b"\n")
-
-    def tell(self, method: str, params: Json) -> None:
-        """A call whose outcome does not matter."""
-
-        async def call() -> None:
-            with suppress(Refused):
-                await self.call(method, params)
-
-        self.in_background(call())
 
     async def call(self, method: str, params: Json) -> Json:
         if self.is_broken:

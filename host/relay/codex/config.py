@@ -1,4 +1,4 @@
-"""`--profile`, which Codex's server does not take."""
+"""Codex's configuration as `-c` and `--profile` give it. Its server takes no profile."""
 
 import json
 import os
@@ -9,11 +9,20 @@ from pathlib import Path
 from peerturn.executors.codex.program import codex_home
 from peerturn.executors.codex.protocol import Json
 
+PERMISSION_KEYS = {
+    "approval_policy": "approvalPolicy",
+    "approvals_reviewer": "approvalsReviewer",
+    "default_permissions": "permissions",
+    "sandbox_mode": "sandbox",
+}
+"""With the parameter of a thread that each one sets."""
+
+_FALLBACKS = ("approval_policy", "sandbox_mode")
 _NO_SECRETS = ("name", "base_url", "env_key", "requires_openai_auth", "wire_api")
 _PATH_KEYS = ("_dir", "_file", "_json")
 
 
-def read(name: str) -> Json:
+def read_profile(name: str) -> Json:
     """Empty if it cannot be read. The UI reads it too, and says what is wrong in Codex's words."""
     home = codex_home().absolute()
     try:
@@ -23,16 +32,26 @@ def read(name: str) -> Json:
     return _anchored(profile, home)
 
 
-def provider_arguments(profile: Json) -> Iterator[str]:
-    """The server must know the provider, to tell the UI whether a login is needed.
+def parse_value(typed: str) -> object:
+    """As Codex reads the value of `-c`: as TOML, or else as it stands."""
+    try:
+        return tomllib.loads(f"value = {typed}")["value"]
+    except ValueError:
+        return typed
+
+
+def for_the_server(profile: Json) -> Iterator[str]:
+    """The provider, which decides whether a login is needed, and the permissions to fall back on.
 
     Other users can read a process's arguments, so all the rest goes with each thread instead.
     """
-    if provider := profile.get("model_provider"):
-        yield f"--config=model_provider={json.dumps(provider)}"
-        described = profile.get("model_providers", {}).get(provider, {})
-        for key in filter(described.__contains__, _NO_SECRETS):
-            yield f"--config=model_providers.{provider}.{key}={json.dumps(described[key])}"
+    provider = profile.get("model_provider")
+    described = profile.get("model_providers", {}).get(provider, {})
+    settings = {f"model_providers.{provider}.{key}": described.get(key) for key in _NO_SECRETS}
+    settings |= {key: profile.get(key) for key in ("model_provider", *_FALLBACKS)}
+    for key, value in settings.items():
+        if isinstance(value, str | bool):
+            yield f"--config={key}={json.dumps(value, ensure_ascii=False)}"
 
 
 def merged(lower: Json, upper: Json) -> Json:
