@@ -85,6 +85,8 @@ class Permissions:
     sandbox: Sandbox
     is_named: bool = field(eq=False)
     """A name proves nothing, since config.toml can give it another meaning."""
+    folders: list[str] | None = field(eq=False)
+    """The workspace's roots, which a named profile may be relative to."""
 
     @classmethod
     def read(cls, rollout: Path) -> Self | None:
@@ -95,6 +97,9 @@ class Permissions:
                     settings["approvals_reviewer"],
                     Sandbox.of(settings["permission_profile"]),
                     is_named=bool(settings.get("active_permission_profile")),
+                    folders=settings.get(
+                        "runtime_workspace_roots", settings.get("workspace_roots")
+                    ),
                 )
         return None
 
@@ -105,7 +110,7 @@ class Permissions:
         included, and record it as the thread's own.
         """
         if self.is_named:
-            return {}
+            return {"runtimeWorkspaceRoots": self.folders}
         if mode := _PLAIN_MODES.get(self.sandbox):
             return {"sandbox": mode}
         writable = {place for access, place in self.sandbox.rules if access == "write"}

@@ -164,7 +164,7 @@ def count_starts(home):
     """From now on each start of an app-server adds a line to the file that is returned."""
     real, starts = home.program.resolve(), home.project / "starts"
     home.program.unlink()
-    home.program.write_text(f'#!/bin/sh\n[ $1 = app-server ] && echo >> {starts}\nexec {real} "$@"')
+    home.program.write_text(f'#!/bin/sh\n[ $1 = --version ] || echo >> {starts}\nexec {real} "$@"')
     home.program.chmod(0o755)
     return starts
 

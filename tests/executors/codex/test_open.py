@@ -197,11 +197,11 @@ def test_serving_goes_on_when_the_shared_server_is_restarted(codex, home, model)
     scene, ui = codex.scene, codex.ui
     model.script.append(pause := Pause())
     with worker(scene):
-        first = scene.ask()
+        scene.ask()
         pause.reach()
         with subprocess.Popen(["codex", "app-server", "daemon", "restart"]):
             pause.released.set()
-        assert ended(scene, first).state == "published"
+        assert until(lambda: conclusions(scene)) == ["After the pause."]
         assert ended(scene, scene.ask()).state == "published"
         ui.wait_for("For the peer.")
         ui.say("Still there?")
