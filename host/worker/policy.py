@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 from attrs import define, frozen
 
+SHUT_DOWN = "The worker was shut down."
+
 
 @frozen
 class Policy:
@@ -23,6 +25,10 @@ class Shutdown:
     """No Turn starts any more."""
     interrupt_at: float = math.inf
     """When running Turns are no longer waited for."""
+
+    @property
+    def interrupts(self) -> bool:
+        return time.monotonic() >= self.interrupt_at
 
     def begin(self, patience: float) -> None:
         self.has_begun = True

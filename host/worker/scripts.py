@@ -16,7 +16,7 @@ from peerturn.machines.values.parties import Identity, require_identity
 from peerturn.worker.arrears import Arrears
 from peerturn.worker.calls import Calls
 from peerturn.worker.executor import Interrupted, Occupied, Outage
-from peerturn.worker.policy import Policy, Shutdown
+from peerturn.worker.policy import SHUT_DOWN, Policy, Shutdown
 from peerturn.worker.steps import Ask, Run, Script, Write
 from peerturn.writes import conversations, serving, turns
 from peerturn.writes.holder import Holder
@@ -140,6 +140,9 @@ class Scripts:
 
     def _fail(self, claim: Claim, key: str, error: Exception) -> Script[None]:
         store, failure = self._store, _failure(error)
+        if self._shutdown.interrupts and failure.cause is not Cause.OUTAGE:
+            # Whatever ends the worker can reach the run first: a loop cancels all its tasks.
+            failure = failure._replace(cause=Cause.SHUTDOWN, detail=SHUT_DOWN)
 
         def fail() -> Turn:
             turns.expire(store, key)  # The executor may have seen the deadline before we did.

@@ -17,13 +17,12 @@ from peerturn.machines.lifecycle.states import Cause
 from peerturn.persistence.store import Store
 from peerturn.reads import serving
 from peerturn.worker.calls import Calls
-from peerturn.worker.policy import Policy, Shutdown
+from peerturn.worker.policy import SHUT_DOWN, Policy, Shutdown
 from peerturn.worker.steps import Ask
 from peerturn.writes import turns as execution
 
 logger = logging.getLogger("peerturn")
 
-_SHUT_DOWN = "The worker was shut down."
 # How long a question to the executor may keep a person waiting, and how long it may take at all.
 _SLOW_SECONDS = 5.0
 _HUNG_SECONDS = 120.0
@@ -63,7 +62,7 @@ class Supervision:
             return False
         self.takes_a_place = self._entry.waiting_for is None
         if self._obey_by == math.inf:
-            self._interrupt_if_due(self._entry, now, shutdown)
+            self._interrupt_if_due(self._entry, shutdown)
         elif now >= self._obey_by:
             if self._aborted or not self._calls.abort(self.call):
                 logger.warning("%r ignores its interrupt, and stays held", self._claim)
@@ -84,7 +83,7 @@ class Supervision:
         if gap > _AWAY_SECONDS and self._time_left < _AWAY_SECONDS and not self._reprieved:
             self._time_left, self._reprieved = _AWAY_SECONDS, True
 
-    def _interrupt_if_due(self, entry: Entry, now: float, shutdown: Shutdown) -> None:
+    def _interrupt_if_due(self, entry: Entry, shutdown: Shutdown) -> None:
         store, clock = self._store, self._store.clock()
         write: Callable[[], object]
         if entry.is_due(clock):
@@ -95,8 +94,8 @@ class Supervision:
         elif self._time_left <= 0:
             reason = f"It timed out after {self._policy.turn_timeout:g} seconds."
             write = partial(execution.interrupt, store, self._key, Cause.TIMED_OUT, reason)
-        elif now >= shutdown.interrupt_at:
-            write = partial(execution.interrupt, store, self._key, Cause.SHUTDOWN, _SHUT_DOWN)
+        elif shutdown.interrupts:
+            write = partial(execution.interrupt, store, self._key, Cause.SHUTDOWN, SHUT_DOWN)
         else:
             return
         try:
@@ -126,7 +125,7 @@ class Inquiry:
         if waited >= min(self._policy.turn_timeout, _HUNG_SECONDS):
             return False
         # With an answer at stake it has the time that an interrupted run has.
-        if now >= shutdown.interrupt_at and waited >= self._policy.grace:
+        if shutdown.interrupts and waited >= self._policy.grace:
             return False
         if shutdown.has_begun and not held:
             return False

@@ -98,7 +98,7 @@ def test_ending_the_loop_under_a_worker_leaves_no_turn_held(scene):
 
     receipt, model, tasks = scene.ask(), Model(3600), []
     asyncio.run(main())
-    assert scene.runtime.turn(receipt.turn_key).state == "failed"
+    assert scene.runtime.turn(receipt.turn_key).cause == "shutdown"
 
 
 def test_a_locked_store_does_not_block_the_loop(scene, path):
