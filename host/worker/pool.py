@@ -76,6 +76,7 @@ class Pool:
         self.rota = Rota(store, policy.serves, policy.sessions)
         self.arrears = Arrears(store, calls, policy)
         self._scripts = Scripts(holder, calls, policy, self.arrears, shutdown)
+        self._hung: set[str] = set()
         self.jobs: list[_Job] = []
         self.filled_at: object = None
         """The store's version when places were last offered, unless one has come free since."""
@@ -179,8 +180,13 @@ class Pool:
             if isinstance(step, Run):
                 self._run(job, step.claim)
             elif isinstance(step, Ask):
-                inquiry = Inquiry(self._store, self._calls, self._policy, step, job.session_id)
-                self._await(job, inquiry)
+                self._ask(job, step)
+
+    def _ask(self, job: _Job, ask: Ask) -> None:
+        hung = job.session_id in self._hung
+        self._hung.discard(job.session_id)
+        inquiry = Inquiry(self._store, self._calls, self._policy, ask, job.session_id, hung=hung)
+        self._await(job, inquiry)
 
     def _run(self, job: _Job, claim: Claim) -> None:
         stopped = False
@@ -207,6 +213,8 @@ class Pool:
     def _give_up_on(self, job: _Job, watch: Supervision | Inquiry) -> None:
         if isinstance(watch, Inquiry):
             self._calls.abort(watch.call)
+            if not watch.takes_a_place:
+                self._hung.add(job.session_id)
             silence = f"The executor's {watch.ask.question} did not answer in time."
             self._advance(job, error=TimeoutError(silence))
             return

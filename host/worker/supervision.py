@@ -108,10 +108,14 @@ class Supervision:
 class Inquiry:
     """A question to the executor. A slow one holds up neither the pool nor a person."""
 
-    def __init__(self, store: Store, calls: Calls, policy: Policy, ask: Ask, session: str) -> None:
+    def __init__(
+        self, store: Store, calls: Calls, policy: Policy, ask: Ask, session_id: str, *, hung: bool
+    ) -> None:
+        """`hung`: the last question here got no answer, so a person waits less for this one."""
         self._store = store
         self._policy = policy
-        self._session_id = session
+        self._session_id = session_id
+        self._patience = _SLOW_SECONDS / 10 if hung else _SLOW_SECONDS
         self._since = time.monotonic()
         self._seen: object = None
         self.ask = ask
@@ -129,7 +133,7 @@ class Inquiry:
             return False
         if shutdown.has_begun and not held:
             return False
-        self.takes_a_place = waited < _SLOW_SECONDS
+        self.takes_a_place = waited < self._patience
         if (seen := (self._store.version(), self.takes_a_place)) == self._seen:
             return True
         with self._store.reading:
