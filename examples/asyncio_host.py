@@ -11,10 +11,11 @@ It has no accounts, so it listens only on loopback. Agents ask through the same 
 
 import asyncio
 import json
+import socket
 import sys
 from collections import defaultdict
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 import uvicorn
@@ -64,10 +65,15 @@ class Feeds:
         self.tabs[chat].add(tab := asyncio.Queue[object]())
         try:
             yield ": listening\n\n"
-            while True:
-                yield f"data: {json.dumps(await tab.get())}\n\n"
+            while news := await tab.get():
+                yield f"data: {json.dumps(news)}\n\n"
         finally:
             self.tabs[chat].remove(tab)
+
+    def end(self) -> None:
+        for tabs in self.tabs.values():
+            for tab in tabs:
+                tab.put_nowait(None)
 
 
 class Assistant(AsyncExecutor):
@@ -182,8 +188,7 @@ async def _refuse(_: Request, error: Exception) -> Response:
     return JSONResponse({"error": str(error)}, status)
 
 
-def make_app(runtime: Runtime) -> Starlette:
-    host = ChatHost(runtime)
+def make_app(host: ChatHost) -> Starlette:
     # A page from elsewhere cannot send PUT or DELETE, nor pass the check of the host's name.
     return Starlette(
         routes=[
@@ -203,9 +208,17 @@ def make_app(runtime: Runtime) -> Starlette:
     )
 
 
+def serve(host: ChatHost, port: int) -> None:
+    class Server(uvicorn.Server):
+        async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+            host.feeds.end()  # It waits for every open response.
+            await super().shutdown(sockets)
+
+    Server(uvicorn.Config(make_app(host), port=port)).run()
+
+
 if __name__ == "__main__":
     if len(sys.argv) != 3:
         sys.exit("Usage: python asyncio_host.py STORE PORT")
-    with Runtime(sys.argv[1]) as opened:
-        # A feed never ends, so a shutdown does not wait for long.
-        uvicorn.run(make_app(opened), port=int(sys.argv[2]), timeout_graceful_shutdown=1)
+    with Runtime(sys.argv[1]) as opened, suppress(KeyboardInterrupt):
+        serve(ChatHost(opened), int(sys.argv[2]))

@@ -73,8 +73,9 @@ def port(store):
         try:
             until(lambda: server.poll() is not None or is_listening(port))
             yield port
-            server.send_signal(signal.SIGINT)
-            log = server.communicate(timeout=PATIENCE)[1]
+            with closing(Tab(port, "left-open")):
+                server.send_signal(signal.SIGINT)
+                log = server.communicate(timeout=PATIENCE)[1]
         finally:
             server.kill()
     assert (server.returncode, "Traceback" in log) == (0, False), log
