@@ -1,8 +1,5 @@
 """`peerturn acp`: an editor starts it in its agent's place."""
 
-import asyncio
-import logging
-import signal
 from pathlib import PurePath
 
 import click
@@ -23,6 +20,8 @@ def acp(options: Options, command: tuple[str, ...]) -> None:
     A request that you allow reaches the agent with the authority of your own prompts. The
     permissions that it asks for are declined.
     """
+    import asyncio  # Late, as below, since --help imports every command.
+
     if status := asyncio.run(_relay(options, command)):
         raise click.ClickException(
             f"{command[0]} ended with status {status}. Run it by itself to see why."
@@ -31,6 +30,10 @@ def acp(options: Options, command: tuple[str, ...]) -> None:
 
 async def _relay(options: Options, command: tuple[str, ...]) -> int | None:
     """The agent's exit status, if it was the first to leave."""
+    import asyncio
+    import logging
+    import signal
+
     from peerturn.relay.acp import processes
 
     async with processes.editor() as editor, processes.agent(command) as (process, agent):

@@ -43,7 +43,7 @@ class Asked:
             return cls(
                 sent["request_id"],
                 int(sent["request_revision"]),
-                sent["request_digest"],
+                str(sent["request_digest"]),
                 str(sent["brief"]["purpose"]),
             )
         except (LookupError, TypeError, ValueError):

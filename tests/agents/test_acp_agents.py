@@ -93,11 +93,8 @@ def test_a_peer_shares_the_persons_session(offline, name, runtime, tmp_path):
     need_agent(name)
     with AgentModel() as model:
         home = AgentHome(tmp_path, model)
-        where = {"cwd": str(home.project), "mcp_servers": []}
         with editing(name, home, runtime) as editor:
-            editor.session = thread = (
-                editor.call("new_session", **where).result(PATIENCE).session_id
-            )
+            thread = editor.open(home.project)
             editor.prompt("The codeword is heron.").result(PATIENCE)
             scene = allowed(runtime, thread)
             assert scene.conversation.session_id.startswith(f"{name}-project-")
@@ -112,7 +109,8 @@ def test_a_peer_shares_the_persons_session(offline, name, runtime, tmp_path):
 
         with editing(name, home, runtime) as editor:
             editor.session = thread
-            editor.in_session("load_session", **where).result(PATIENCE)
+            loading = editor.in_session("load_session", cwd=str(home.project), mcp_servers=[])
+            loading.result(PATIENCE)
             shows_only_prose(editor)
             connected(runtime, thread)
             assert ended(scene, scene.ask("After the reload")).state == "published"

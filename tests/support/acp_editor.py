@@ -63,6 +63,11 @@ class Editor:
     def in_session(self, method, **parameters):
         return self.call(method, session_id=self.session, **parameters)
 
+    def open(self, project):
+        opening = self.call("new_session", cwd=str(project), mcp_servers=[])
+        self.session = opening.result(PATIENCE).session_id
+        return self.session
+
     def prompt(self, text, *blocks):
         return self.in_session("prompt", prompt=[TextContentBlock(text=text), *blocks])
 

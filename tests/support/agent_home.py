@@ -40,6 +40,7 @@ class AgentHome:
             "ANTHROPIC_BASE_URL": model.url,
             "ANTHROPIC_API_KEY": _KEY,
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "ENABLE_TOOL_SEARCH": "false",  # Or a slow MCP server's tools must be searched for.
             "GEMINI_API_KEY": _KEY,
             "GOOGLE_GEMINI_BASE_URL": model.url,
             "OPENCODE_DISABLE_MODELS_FETCH": "1",
