@@ -22,6 +22,7 @@ class Line:
         self._store = store
         self._known = known
         self._now = now
+        self._for_peers: dict[int, Situation] = {}
         self._budgets: dict[Budget, float | None] = {}
         self.connected = known.connected
         self.pause = store.queues.pause(known.session_id)
@@ -38,10 +39,12 @@ class Line:
         """What the guards on a queued Turn's start are to know."""
         if not entry.is_peer:
             return self._for_a_person
-        return self._situation(
-            facts=self._store.grants.facts(entry, self._now),
-            over_budget=self.over_budget_until(entry) is not None,
-        )
+        if entry.id not in self._for_peers:
+            self._for_peers[entry.id] = self._situation(
+                facts=self._store.grants.facts(entry, self._now),
+                over_budget=self.over_budget_until(entry) is not None,
+            )
+        return self._for_peers[entry.id]
 
     def next_of(self, queued: Iterable[Entry]) -> Entry | None:
         if not queue.is_open(self._for_a_person):

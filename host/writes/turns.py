@@ -45,29 +45,42 @@ def start_next(
 ) -> Started | None:
     """`observed`: the executor has just named the identity, and so must again for a result."""
     with store.writing as now:
-        known = store.conversations.get(session_id)
-        if known is None:
-            return None
+        return start(store, session_id, now, turn_key, humans_only=humans_only, observed=observed)
+
+
+def start(
+    store: Store,
+    session_id: str,
+    now: float,
+    turn_key: str | None = None,
+    *,
+    humans_only: bool = False,
+    observed: bool = False,
+) -> Started | None:
+    """`start_next`, for a caller who has opened the level."""
+    known = store.conversations.get(session_id)
+    if known is None:
+        return None
+    line = Line(store, known, now)
+    if line.held and line.holder_lost:
+        settle_lost(store, line.held)
         line = Line(store, known, now)
-        if line.held and line.holder_lost:
-            settle_lost(store, line.held)
-            line = Line(store, known, now)
-        holder = serving.step_up(store, known)
-        entry = holder and line.next_of(_screened(store, session_id, humans_only, now))
-        if not holder or not entry:
-            return None
-        situation = line.situation(entry)
-        if turn_key not in (None, entry.key):
-            situation = situation._replace(behind=True)
-        if not turns.start(entry, situation, holder, known.address, now, observed=observed):
-            return None
-        store.entries.save(entry, now)
-        if entry.is_peer and (budget := store.grants.budget(entry)):
-            store.grants.spend(budget.grant, entry, now)
-        if not humans_only and store.servers.occupied(session_id):
-            store.servers.set_occupied(session_id, None)
-        turn = records.turn_with(store, entry, None)
-        return Started(entry, turn, known.identity, _model_input(store, entry))
+    holder = serving.step_up(store, known)
+    entry = holder and line.next_of(_screened(store, session_id, humans_only, now))
+    if not holder or not entry:
+        return None
+    situation = line.situation(entry)
+    if turn_key not in (None, entry.key):
+        situation = situation._replace(behind=True)
+    if not turns.start(entry, situation, holder, known.address, now, observed=observed):
+        return None
+    store.entries.save(entry, now)
+    if entry.is_peer and (budget := store.grants.budget(entry)):
+        store.grants.spend(budget.grant, entry, now)
+    if not humans_only and store.servers.occupied(session_id):
+        store.servers.set_occupied(session_id, None)
+    turn = records.turn_with(store, entry, None)
+    return Started(entry, turn, known.identity, _model_input(store, entry))
 
 
 def _screened(store: Store, session_id: str, humans_only: bool, now: float) -> Iterator[Entry]:

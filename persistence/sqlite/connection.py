@@ -23,7 +23,9 @@ OLDEST_SQLITE = (3, 33, 0)  # The first with `sqlite_schema` and `UPDATE FROM`.
 Row = tuple[Any, ...]
 Parameters = Sequence[object] | Mapping[str, object]
 
-_MOST_SETTLED = 512  # A few for each conversation that is at work.
+_MOST_RECALLED = 512  # A few for each conversation and each Turn that is at work.
+LONGEST_RECALLED = 20_000
+"""Characters. A longer text is not worth the memory."""
 
 _RESTORE = "Run `peerturn verify`, and restore the store from a backup."
 _REMEDIES = {
@@ -52,7 +54,7 @@ class Connection:
         self.on_commit: Callable[[], object] = lambda: None
         self._changes = 0
         self._data_version = 0
-        self._settled: dict[object, tuple[Row, ...]] = {}
+        self._recalled: dict[object, tuple[object, ...]] = {}
         self._may_recall = False
         self._forbidden: set[object] = set()
         try:
@@ -109,28 +111,35 @@ class Connection:
         rows = self.rows(sql, parameters)
         return rows[0][0] if rows else None
 
-    def settled_rows(self, sql: str, parameters: tuple[object, ...] = ()) -> Sequence[Row]:
-        """`rows`, for a query that reads no table that `write_work` writes.
+    def recall(self, key: object) -> Any:
+        """What `remember` was given, if nothing can have changed it since.
 
-        They are recalled from one write transaction to the next, until another connection
-        commits, a host's SQL runs, anything is rolled back, or `write` is called.
+        It lasts from one write transaction to the next, until another connection commits, a
+        host's SQL runs, anything is rolled back, or `write` is called.
         """
-        if not self._may_recall:
-            return self.rows(sql, parameters)
-        rows = self._settled.get((sql, parameters))
+        return self._recalled.get(key) if self._may_recall else None
+
+    def remember(self, key: object, row: tuple[object, ...]) -> None:
+        """Takes only a tuple of immutable values, so that no caller can change what is kept."""
+        if self._may_recall:
+            if len(self._recalled) >= _MOST_RECALLED:
+                self._recalled.clear()
+            self._recalled[key] = row
+
+    def settled_rows(self, sql: str, parameters: tuple[object, ...] = ()) -> Sequence[Row]:
+        """`rows`, recalled. It is for a query that reads no table that `write_work` writes."""
+        rows: tuple[Row, ...] | None = self.recall(key := (sql, parameters))
         if rows is None:
-            if len(self._settled) >= _MOST_SETTLED:
-                self._settled.clear()
-            rows = self._settled[sql, parameters] = tuple(self.rows(sql, parameters))
+            self.remember(key, rows := tuple(self.rows(sql, parameters)))
         return rows
 
     def write(self, sql: str, parameters: Parameters = ()) -> int:
         """Runs a statement under the write lock, and returns the id of any row it inserted."""
-        self._settled.clear()
+        self._recalled.clear()
         return self.write_work(sql, parameters)
 
     def write_work(self, sql: str, parameters: Parameters = ()) -> int:
-        """`write`, to a table that `settled_rows` never reads: entries, texts or the journal."""
+        """`write`, to entries, texts or the journal. The caller keeps what it remembers true."""
         try:
             return self._execute(sql, parameters).lastrowid or 0
         except sqlite3.Error as error:
@@ -164,7 +173,7 @@ class Connection:
                 return False
         version = self.data_version()
         if version != self._data_version or self.raw.total_changes != self._changes:
-            self._settled.clear()
+            self._recalled.clear()
             self._data_version = version
         self._may_recall = True
         return True
@@ -199,7 +208,7 @@ class Connection:
         self._forbidden.clear()
         was_open = self.raw.in_transaction
         if self._may_recall:
-            self._settled.clear()
+            self._recalled.clear()
         with suppress(sqlite3.Error):  # Then the next BEGIN fails, and this is tried again.
             # Even an empty statement ends a query that a signal left half read, and its lock.
             self._execute("ROLLBACK -- peerturn" if was_open else "")
@@ -214,7 +223,7 @@ class Connection:
 
     def undo_savepoint(self, name: object) -> bool:
         """Returns whether there was one."""
-        self._settled.clear()
+        self._recalled.clear()
         try:
             self._execute(f"ROLLBACK TO peerturn_{name}")
             self._execute(f"RELEASE peerturn_{name}")
@@ -268,7 +277,7 @@ class Connection:
     def lend(self) -> "sqlite_utils.Database":
         """The database, for a host's own SQL, which may not end the open transaction."""
         self.require_transaction()
-        self._settled.clear()
+        self._recalled.clear()
         self._may_recall = False
         self._forbidden.add(sqlite3.SQLITE_TRANSACTION)
         return self.database

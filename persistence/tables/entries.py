@@ -22,7 +22,13 @@ from peerturn.machines.lifecycle.states import (
 from peerturn.machines.lifecycle.tables import ANSWER, RESULT
 from peerturn.machines.values import keys
 from peerturn.persistence.checksums import checksum, require_intact
-from peerturn.persistence.sqlite.connection import Connection, Parameters, Row, damaged
+from peerturn.persistence.sqlite.connection import (
+    LONGEST_RECALLED,
+    Connection,
+    Parameters,
+    Row,
+    damaged,
+)
 from peerturn.persistence.tables.journal import Journal
 
 # Each field of an entry is the column of that name.
@@ -36,6 +42,7 @@ _INDEXED = ("lane", "outstanding", "due_at")
 _CHANGING = (*(name for name in _FIELDS if name not in (*_ELSEWHERE, *_FIXED)), *_INDEXED)
 _SELECTED = (*_FIELDS, *_INDEXED, "message_checksum", "detail_checksum")
 
+_fields = attrgetter(*_FIELDS)
 _fixed, _changing = attrgetter(*_FIXED), attrgetter(*_CHANGING)
 _changing_in_row = itemgetter(*map(_SELECTED.index, _CHANGING))
 _DETAIL = _CHANGING.index("detail")
@@ -54,8 +61,8 @@ _BY_KEY = f"{SELECT} WHERE key = ?"
 _BY_REQUEST = f"{SELECT} WHERE key >= ? AND key < ?"
 _USED = """SELECT 1 FROM peerturn_entries WHERE key = ?
 UNION ALL SELECT 1 FROM peerturn_tombstones WHERE key = ?"""
-_RESULTS = f"""{SELECT} WHERE outstanding AND requester = ? AND result_seq > ? AND route_intact
-ORDER BY result_seq LIMIT ?"""
+_RESULTS = """SELECT key FROM peerturn_entries
+WHERE outstanding AND requester = ? AND result_seq > ? AND route_intact ORDER BY result_seq LIMIT ?"""
 _HISTORY = """SELECT * FROM (
     SELECT id FROM peerturn_entries
     WHERE session_id = :session AND (revision > 0) = {} AND position < :before AND {}
@@ -93,11 +100,23 @@ class Entries:
         return self.one(_BY_ID, entry_id)
 
     def by_key(self, key: str) -> Entry | None:
+        if recalled := self._db.recall(key):
+            entry = _Stored(*recalled[0])
+            entry.row = recalled[1]
+            return entry
         return self.one(_BY_KEY, key)
+
+    def listed(self, key: str) -> Entry:
+        """The entry whose key another index has just given."""
+        if entry := self.by_key(key):
+            return entry
+        raise damaged(f"Turn {key} cannot be found by its key")
 
     def of_request(self, request_id: str) -> list[Entry]:
         """A request's revisions, oldest first."""
         key = keys.turn_key(request_id)
+        if self._db.recall(key) and (first := self.by_key(key)) and not first.superseded:
+            return [first]
         # '.' sorts just after the '-' of '-r2', so the range holds exactly one request's keys.
         entries = self.select(_BY_REQUEST, (key, f"{key}."))
         entries.sort(key=attrgetter("revision"))
@@ -137,7 +156,7 @@ class Entries:
 
     def results(self, requester: int, after: int, limit: int) -> list[Entry]:
         """Unconsumed results whose route is intact, in order of publication."""
-        return self.select(_RESULTS, (requester, after, limit))
+        return [self.listed(key) for (key,) in self._db.rows(_RESULTS, (requester, after, limit))]
 
     def awaited(self, requester: int, limit: int) -> list[Entry]:
         """Outstanding revisions that have no result and whose route is intact, oldest first."""
@@ -179,7 +198,9 @@ class Entries:
         entry.id = self._journal.last_seq() + 1
         self._journal_moves(entry, now)
         route = f"{entry.requester}/{entry.source}/{entry.address}"
-        self._db.write_work(_INSERT, (route, *_fixed(entry), *_changing(entry)))
+        values = _changing(entry)
+        self._db.write_work(_INSERT, (route, *_fixed(entry), *values))
+        self._remember(entry, values)
 
     def save(self, entry: Entry, now: float) -> None:
         """Writes only the columns that changed, since naming one rewrites every index on it."""
@@ -191,10 +212,16 @@ class Entries:
             summed = (checksum(entry.detail),) if changed[_DETAIL] else ()
             self._db.write_work(_update(changed), (*compress(values, changed), *summed, entry.id))
             entry.row = values
+            self._remember(entry, values)
 
     def has_unsaved_changes(self, entry: Entry) -> bool:
         assert isinstance(entry, _Stored)
         return any(map(ne, _changing(entry), entry.row))
+
+    def _remember(self, entry: Entry, values: Row) -> None:
+        """Spares the next call on it a wide row. A long message's entry is never recalled."""
+        if len(entry.message) <= LONGEST_RECALLED:
+            self._db.remember(entry.key, (_fields(entry), values))
 
     def _journal_moves(self, entry: Entry, now: float) -> None:
         for move in entry.moves:

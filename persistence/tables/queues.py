@@ -9,7 +9,8 @@ from peerturn.persistence.checksums import checksum, require_intact
 from peerturn.persistence.sqlite.connection import Connection
 from peerturn.persistence.tables.entries import PLACE, SELECT, Entries
 
-_HELD = f"{SELECT} WHERE lane = 'held' AND session_id = ?"
+_HELD = """SELECT key, id FROM peerturn_entries INDEXED BY peerturn_lanes
+WHERE lane = 'held' AND session_id = ?"""
 _HELD_ON_THREAD = f"""{SELECT} WHERE id IN (
     SELECT e.id FROM peerturn_addresses ours
     JOIN peerturn_addresses a USING (native_thread, executor)
@@ -17,10 +18,8 @@ _HELD_ON_THREAD = f"""{SELECT} WHERE id IN (
         ON e.lane = 'held' AND e.session_id = a.session_id AND e.ran_on = a.id
     WHERE ours.id = ?
 )"""
-_BEHIND = f"""{SELECT} WHERE lane = 'queued' AND session_id = ? AND {PLACE} > ?
-ORDER BY {PLACE} LIMIT 1"""
-_ASKING = """SELECT e.id FROM peerturn_entries e INDEXED BY peerturn_lanes
-WHERE e.lane = 'held' AND e.session_id = ?"""
+_BEHIND = f"""SELECT key, position FROM peerturn_entries
+WHERE lane = 'queued' AND session_id = ? AND {PLACE} > ? ORDER BY {PLACE} LIMIT 1"""
 
 # Each hop goes to the next connected conversation and from there to the next with a queue, so it
 # passes over any run of idle or of disconnected ones, however long their queues are.
@@ -63,11 +62,12 @@ class Queues:
         self._entries = entries
 
     def held(self, session_id: str) -> Entry | None:
-        return self._entries.one(_HELD, session_id)
+        rows = self._db.rows(_HELD, (session_id,))
+        return self._entries.listed(rows[0][0]) if rows else None
 
     def held_id(self, session_id: str) -> int | None:
-        held: int | None = self._db.value(_ASKING, (session_id,))
-        return held
+        rows = self._db.rows(_HELD, (session_id,))
+        return rows[0][1] if rows else None
 
     def held_on_thread(self, address: int) -> Entry | None:
         """The Turn, of any conversation, that is held on this address's native thread."""
@@ -76,9 +76,9 @@ class Queues:
     def queued(self, session_id: str) -> Iterator[Entry]:
         """In order, each read only when it is reached."""
         position = 0
-        while entry := self._entries.one(_BEHIND, session_id, position):
-            position = entry.position
-            yield entry
+        while rows := self._db.rows(_BEHIND, (session_id, position)):
+            [(key, position)] = rows
+            yield self._entries.listed(key)
 
     def queued_peer_turns(self, session_id: str) -> int:
         count: int = self._db.value(

@@ -8,7 +8,7 @@ from peerturn.machines.values import codec
 from peerturn.machines.values.output import Conclusion, Output
 from peerturn.machines.values.parties import Recipient
 from peerturn.persistence.checksums import checksum, is_intact, require_intact
-from peerturn.persistence.sqlite.connection import Connection, damaged
+from peerturn.persistence.sqlite.connection import LONGEST_RECALLED, Connection, damaged
 from peerturn.persistence.tables.conversations import decode_recipient
 
 _ADD_INPUT = """
@@ -46,8 +46,12 @@ class Texts:
 
     def add_input(self, entry: Entry, sent: Input) -> None:
         self._add_input(entry, (sent.operation_id, sent.reason, sent.brief, None), sent.created_at)
+        self._db.remember(("input", entry.id), sent)
 
     def input(self, entry: Entry) -> Input:
+        sent: Input | None = self._db.recall(("input", entry.id))
+        if sent:
+            return sent
         operation_id, reason, brief, _, created_at = self._input(entry)
         return Input(operation_id, reason, brief, created_at)
 
@@ -60,9 +64,14 @@ class Texts:
             "INSERT OR IGNORE INTO peerturn_outputs VALUES (?, ?, ?, ?)",
             (entry.id, output.size, output.text, checksum(output.text)),
         )
-        return self._db.changed_a_row
+        if (added := self._db.changed_a_row) and output.size <= LONGEST_RECALLED:
+            self._db.remember(("output", entry.id), output)
+        return added
 
     def output(self, entry: Entry) -> Output | None:
+        recalled: Output | None = self._db.recall(("output", entry.id))
+        if recalled:
+            return recalled
         for stored, text, size in self._db.rows(_OUTPUT, (entry.id,)):
             require_intact("the output of Turn {}", entry.key, stored, text)
             return Output(text, size)
@@ -82,8 +91,12 @@ class Texts:
     def add_conclusion(self, entry: Entry, conclusion: Conclusion, output: Output) -> None:
         if not conclusion.is_plain_in(output.text):
             self._put("peerturn_conclusions", entry, codec.dumps(conclusion._asdict()))
+        self._db.remember(("conclusion", entry.id), conclusion)
 
     def conclusion(self, entry: Entry) -> Conclusion:
+        recalled: Conclusion | None = self._db.recall(("conclusion", entry.id))
+        if recalled:
+            return recalled
         for stored, text in self._db.rows(_CONCLUSION, (entry.id,)):
             require_intact("the result of Turn {}", entry.key, stored, text)
             try:
