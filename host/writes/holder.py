@@ -42,8 +42,8 @@ class Holder:
         self.settle()
         block, started = self.store.writing, None
         try:
-            with block:
-                started = turns.start_next(self.store, session_id, turn_key)
+            with block as now:
+                started = turns.start(self.store, session_id, now, turn_key)
         except BaseException:
             if started and block.kept:  # The Turn is held, and nobody will get its claim.
                 key, reason = started.entry.key, "It was interrupted before the model ran."
