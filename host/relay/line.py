@@ -135,7 +135,7 @@ class Line:
             async with asyncio.timeout(PATIENCE_SECONDS):
                 await place.admitted.wait()
                 return
-        if self._last is before:
+        if self._last is before and not self._holds:
             self.report(words.NOT_STARTED)
 
     async def _clear(self) -> None:

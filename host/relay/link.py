@@ -131,7 +131,9 @@ def _find(runtime: Runtime, native: Native) -> tuple[str, Identity | None]:
     known = max(found, key=lambda each: each.connected, default=None)
     if known:
         return known.session_id, known.identity
-    return conversation_name(native.agent, native.project, native.thread), None
+    name = partial(conversation_name, native.agent, native.project, native.thread)
+    is_taken = name() in runtime.complete("session", name(), limit=1)
+    return name(digits=20) if is_taken else name(), None
 
 
 def _default_title(native: Native) -> str:

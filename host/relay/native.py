@@ -49,11 +49,11 @@ class Native(ABC):
         """Shows the person a line of plain text, and perhaps under it an indented command."""
 
 
-def conversation_name(agent: str, project: str, thread: str) -> str:
+def conversation_name(agent: str, project: str, thread: str, digits: int = 6) -> str:
     """Such as `claude-billing-3f9a1c`. A thread gets the same one each time."""
     parts = (agent, PurePath(project).name)
     slugs = (re.sub("[^a-z0-9]+", "-", part.lower())[:24].strip("-") for part in parts)
-    return "-".join(filter(None, [*slugs, sha256(thread.encode()).hexdigest()[:6]]))
+    return "-".join(filter(None, [*slugs, sha256(thread.encode()).hexdigest()[:digits]]))
 
 
 def login_name() -> str:

@@ -11,7 +11,7 @@ from peerturn.render.text import harmless
 from peerturn.render.words import CAUSES
 
 RESUMED = "peerturn: Peers can ask again."
-NOT_STARTED = "The store is locked, or this conversation has been disconnected."
+NOT_STARTED = "The store is locked or failing, or this conversation has been disconnected."
 STILL_RUNNING = "The agent is still in a turn."
 
 _WIDTH = 200

@@ -5,6 +5,8 @@ import json
 import pytest
 from acp.schema import ImageContentBlock, ResourceContentBlock
 
+from peerturn import testing
+from peerturn.relay.native import conversation_name
 from support.acp_rig import Rig, allowed, answer, connected, ended, text_of
 from support.patience import PATIENCE, until
 
@@ -23,6 +25,16 @@ def test_a_session_is_connected_under_a_readable_name_until_it_is_closed(runtime
     editor.in_session("close_session")
     agent.reply(agent.hear("session/close"))
     until(lambda: not conversation.connected)
+
+
+def test_a_thread_keeps_the_name_that_it_has_and_takes_no_others(rig, runtime):
+    runtime.connect("chosen", testing.identity("thread-2")).disconnect()
+    taken = conversation_name("mock", "billing", "thread-3")
+    runtime.connect(taken, testing.identity("unrelated"))
+    rig.open("thread-2").open("thread-3")
+    assert connected(runtime, "thread-2").session_id == "chosen"
+    assert connected(runtime, "thread-3").session_id != taken
+    assert connected(runtime, "unrelated").session_id == taken
 
 
 def test_a_prompt_keeps_its_blocks_and_enters_the_transcript(runtime, agent, editor):

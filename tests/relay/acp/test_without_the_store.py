@@ -66,3 +66,17 @@ def test_a_session_open_in_two_editors_is_served_by_the_first(path, scene, agent
     receipt = scene.ask()
     agent.serve()
     assert ended(scene, receipt).state == "published"
+
+
+def test_an_erased_conversation_stays_erased_and_the_person_can_talk(path, rig, runtime):
+    conversation = connected(runtime)
+    talk(rig, "My secret")
+    until(lambda: replies(conversation) == ["To My secret."])
+    conversation.erase()
+    talk(rig, "Still here")
+    rig.editor.sees("Peers are paused")
+    assert runtime.conversations(native_thread="thread-1") == []
+    rig.close()
+    with Rig(path) as again:
+        again.load()
+        assert "My secret" not in [each.message for each in connected(runtime).transcript()]
