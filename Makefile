@@ -38,8 +38,10 @@ mutate: $(LINKED) $(VENV)/.group-test $(VENV)/.group-mutation
 bench: $(LINKED) $(VENV)/.group-bench $(VENV)/.extra-all
 	$(BIN)/python -m benchmarks.peers $(ARGS)
 
-diagrams: $(LINKED)
+diagrams: $(LINKED) $(VENV)/.extra-all
 	$(BIN)/python diagrams/regenerate.py
+	$(BIN)/python docs/draw_status.py
+	$(BIN)/python docs/draw_panel.py
 
 lint: $(LINKED) $(VENV)/.group-lint $(VENV)/.extra-all
 	$(BIN)/ruff check .

@@ -11,15 +11,15 @@ from attrs import evolve, field, frozen
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.lifecycle.states import (
     AnswerState,
-    AnyCause,
-    AnyState,
     AnyTrigger,
     Cause,
+    CauseName,
     GrantState,
     MachineName,
     ResultState,
     RevisionState,
     SourceState,
+    StateName,
     TurnState,
 )
 from peerturn.machines.progress import Action, Blocker, Stage
@@ -338,10 +338,10 @@ class Event:
     machine: MachineName
     entity_id: str
     trigger: AnyTrigger
-    source: AnyState | None
-    dest: AnyState
+    source: StateName | None
+    dest: StateName
     session_id: str | None
     """`None` for a source, which belongs to no conversation."""
     request_id: str | None
     revision: int | None
-    cause: AnyCause | None
+    cause: CauseName | None

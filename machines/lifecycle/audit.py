@@ -126,13 +126,13 @@ def _journalled(events: Iterable[Event]) -> dict[str, object]:
             fields["position"] = event.seq
         if event.machine != TURN.name:
             continue
-        if event.dest == TurnState.QUEUED:
+        if event.dest == "queued":
             fields["queued_at"] = event.at
-        elif event.dest == TurnState.RUNNING:
+        elif event.dest == "running":
             fields["started_at"] = event.at
-        elif event.dest == TurnState.INTERRUPTING:
+        elif event.dest == "interrupting":
             fields.pop("cause", None)  # A later stop can change it without moving the Turn.
-        elif event.dest == TurnState.SAVED_OUTPUT:
+        elif event.dest == "saved-output":
             fields["cause"] = None
         elif event.dest in TURN.final:
             fields.update(ended_at=event.at, cause=event.cause)

@@ -102,20 +102,4 @@ CauseName = Literal[
     "executor_error", "outage", "timed_out", "shutdown", "holder_lost", "stopped", "invalid_answer",
     "unverified", "result_write_failed",
 ]
-# Member by member, since mypy lets a whole StrEnum equal any text.
-AnyState = Literal[
-    SourceState.WAITING, SourceState.OPEN, SourceState.CLOSED, GrantState.ALLOWED,
-    GrantState.REVOKED, GrantState.LAPSED, RevisionState.PENDING, RevisionState.ADMITTED,
-    RevisionState.DISMISSED, RevisionState.SUPERSEDED, RevisionState.CANCELLED, TurnState.QUEUED,
-    TurnState.RUNNING, TurnState.SAVED_OUTPUT, TurnState.INTERRUPTING, TurnState.COMPLETED,
-    TurnState.PUBLISHED, TurnState.SUPERSEDED, TurnState.CANCELLED, TurnState.FAILED,
-    AnswerState.OWED, AnswerState.UNVERIFIED, AnswerState.WITHHELD, AnswerState.RECOVERED,
-    AnswerState.GIVEN_UP, ResultState.PUBLISHED, ResultState.READ, ResultState.CONSUMED, StateName,
-]
-AnyCause = Literal[
-    Cause.SOURCE_UNAVAILABLE, Cause.ROUTE_MISMATCH, Cause.RECIPIENT_UNAVAILABLE,
-    Cause.GRANT_REVOKED, Cause.EXPIRED, Cause.EXECUTOR_ERROR, Cause.OUTAGE, Cause.TIMED_OUT,
-    Cause.SHUTDOWN, Cause.HOLDER_LOST, Cause.STOPPED, Cause.INVALID_ANSWER, Cause.UNVERIFIED,
-    Cause.RESULT_WRITE_FAILED, CauseName,
-]
 # fmt: on

@@ -62,7 +62,8 @@ _BY_REQUEST = f"{SELECT} WHERE key >= ? AND key < ?"
 _USED = """SELECT 1 FROM peerturn_entries WHERE key = ?
 UNION ALL SELECT 1 FROM peerturn_tombstones WHERE key = ?"""
 _RESULTS = """SELECT key FROM peerturn_entries
-WHERE outstanding AND requester = ? AND result_seq > ? AND route_intact ORDER BY result_seq LIMIT ?"""
+WHERE outstanding AND requester = ? AND result_seq > ? AND route_intact
+ORDER BY result_seq LIMIT ?"""
 _HISTORY = """SELECT * FROM (
     SELECT id FROM peerturn_entries
     WHERE session_id = :session AND (revision > 0) = {} AND position < :before AND {}

@@ -1,11 +1,8 @@
 """The journal: one row for every transition, in the transaction that made it."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from peerturn.machines.lifecycle.machine import Move
-from peerturn.machines.lifecycle.states import Cause
-from peerturn.machines.lifecycle.tables import MACHINES
 from peerturn.machines.records import Event
 from peerturn.machines.values import keys
 from peerturn.persistence.sqlite.connection import Connection, Row, damaged
@@ -31,12 +28,6 @@ WITH RECURSIVE chain (seq) AS (
     SELECT ? UNION SELECT previous FROM peerturn_journal JOIN chain USING (seq)
 ) SELECT seq FROM chain"""
 """The seqs of one subject's events, given its last."""
-
-# A word that is not here is damage, which `verify` names.
-_WORDS: dict[tuple[str, str], Any] = {
-    (name, str(state)): state for name, each in MACHINES.items() for state in each.states
-}
-_CAUSES: dict[str, Any] = {str(cause): cause for cause in Cause}
 
 
 class Journal:
@@ -90,10 +81,10 @@ def _event(row: Row) -> Event:
         machine=machine,
         entity_id=entity_id,
         trigger=trigger,
-        source=_WORDS.get((machine, source), source or None),
-        dest=_WORDS.get((machine, dest)) or dest,
+        source=source or None,
+        dest=dest,
         session_id=session,
         request_id=request_id,
         revision=revision or None,
-        cause=_CAUSES.get(cause, cause or None),
+        cause=cause or None,
     )

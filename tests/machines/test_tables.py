@@ -194,9 +194,6 @@ def test_the_types_of_an_event_list_exactly_the_words_of_the_tables():
     assert set(get_args(states.MachineName)) == set(MACHINES)
     assert set(get_args(states.AnyTrigger)) == {"create", *triggers}
     assert set(get_args(states.StateName)) == {each for one in machines for each in one.states}
-    members = [each for each in get_args(states.AnyState) if type(each) is not str]
-    assert len(members) == sum(len(machine.states) for machine in machines)
-    assert len(get_args(states.AnyCause)) == 2 * len(states.Cause)
     assert set(get_args(states.CauseName)) == set(states.Cause)
 
 
