@@ -1,5 +1,6 @@
 """`peerturn ask`."""
 
+import selectors
 import shlex
 from typing import Any
 
@@ -15,6 +16,14 @@ from peerturn.transports.question import Question
 from peerturn.transports.replies import Reply
 
 _NO_RESULT = 3
+_NAP_SECONDS = 0.01
+
+
+class _LightSleeper(selectors.DefaultSelector):
+    """A thread wakes a loop through a socket, and Codex's sandbox refuses to write to any."""
+
+    def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
+        return super().select(_NAP_SECONDS if timeout is None else min(timeout, _NAP_SECONDS))
 
 
 @click.command()
@@ -43,7 +52,7 @@ def ask(ctx: click.Context, /, *, as_json: bool, **given: Any) -> None:
     """
     named = named_requester(*(given.pop(name) for name in Named._fields))
     try:
-        reply = _reply(ctx.obj, named, Question(**given))
+        reply = _reply(ctx.obj, named, Question(**given), quietly=as_json)
     except PeerturnError as error:
         reply = explained(error)
     if reply.get("result"):
@@ -56,19 +65,20 @@ def ask(ctx: click.Context, /, *, as_json: bool, **given: Any) -> None:
     ctx.exit(1 if not reply["ok"] else _NO_RESULT if asking.is_fruitless(reply["stage"]) else 0)
 
 
-def _reply(options: Options, named: Named | None, question: Question) -> Reply:
+def _reply(options: Options, named: Named | None, question: Question, *, quietly: bool) -> Reply:
     import asyncio  # Late, since --help imports every command.
 
     from peerturn.transports.ask import ask
 
     async def tell(words: str) -> None:
-        if question.wait_seconds:
+        if question.wait_seconds and not quietly:
             click.echo(words, err=True)
 
-    with options.open("create") as runtime:
+    runner = asyncio.Runner(loop_factory=lambda: asyncio.SelectorEventLoop(_LightSleeper()))
+    with options.open("create") as runtime, runner:
         requester = Caller.of_command().requester(runtime, named)
         seconds = question.wait_seconds or 0
-        return asyncio.run(ask(runtime, requester, question, seconds=seconds, tell=tell))
+        return runner.run(ask(runtime, requester, question, seconds=seconds, tell=tell))
 
 
 def _consuming(options: Options, named: Named | None, result: Reply) -> str:

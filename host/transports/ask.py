@@ -49,7 +49,8 @@ async def ask(
     if isinstance(sent, Ungranted):
         return await _without_grant(requester, runtime, sent.source.parent_request_id)
     if sent.stage.in_flight:
-        await tell(f"Waiting for {sent.recipient.session_id} to answer.")
+        hindrance = f" ({sent.blocked_by}). {sent.next_step}" if sent.blocked_by else "."
+        await tell(f"Waiting for {sent.recipient.session_id} to answer{hindrance}")
     await _wait_for_answer(requester, sent.request_id, left)
     return await _outcome(requester, sent.request_id, room - _BESIDE_THE_RESULT)
 

@@ -26,7 +26,8 @@ Correct, cancel or inspect a request: operation "control", parameters {recipient
 control, parameters}. Copy recipient, request_id, revision (as expected_revision) and \
 revision_digest (as expected_digest) from the latest reply. control and its parameters are one of:
 - "revise", {operation_id, expected_revision, expected_digest, brief, reason}: replaces the whole \
-brief, and reruns a failed request. Then wait with read_context
+brief, and reruns a failed request. Then wait with read_context and wait_seconds, not with a \
+new ask
 - "cancel", {operation_id, expected_revision, expected_digest, reason}: final
 - "inspect", {}
 

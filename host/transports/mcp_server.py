@@ -36,6 +36,8 @@ _ANY_CLIENT = Allowance(24_000, 50)  # The TypeScript SDK gives up after a minut
 _ANNOTATIONS = types.ToolAnnotations(
     read_only_hint=False, destructive_hint=False, idempotent_hint=True, open_world_hint=False
 )
+# Claude Code hides any other tool's description until its model spends a call to look it up.
+_ALWAYS_LOADED = ("ask", "consume_peer_result")
 
 
 def mcp_server(open_runtime: Callable[[], Runtime], named: Named | None = None) -> Server[Any]:
@@ -51,6 +53,7 @@ def mcp_server(open_runtime: Callable[[], Runtime], named: Named | None = None) 
             description=tool.description,
             input_schema=codec.json_schema(tool.arguments),
             annotations=_ANNOTATIONS,
+            _meta={"anthropic/alwaysLoad": True} if name in _ALWAYS_LOADED else None,
         )
         for name, tool in mcp_tools.TOOLS.items()
     ]
@@ -125,3 +128,5 @@ def serve_stdio(server: Server[Any]) -> None:
         asyncio.run(serve())
     except* (ConnectionError, anyio.BrokenResourceError):
         pass  # Whatever it asked for is in the store, for when it comes back.
+    except* OSError as errors:
+        raise errors.exceptions[0] from None

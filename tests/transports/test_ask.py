@@ -1,5 +1,6 @@
 import json
 import time
+from concurrent.futures import wait
 from functools import partial
 
 import pytest
@@ -130,6 +131,17 @@ def test_a_failure_is_told_by_its_kind_and_only_a_revision_runs_it_again(billing
     control(tool, failed, "revise", brief=testing.brief().to_json())
     answer(billing)
     assert tool("ask", NOW)["result"]["request_revision"] == 2
+
+
+def test_it_goes_on_waiting_for_an_answer_that_is_owed(runtime, billing, source, tool):
+    call = tool.start("ask", PATIENTLY)
+    with billing.claim(wait=60) as claim:
+        billing.disconnect()
+        assert claim.finish(testing.answer(claim)).state == "failed"
+    assert not wait([call], 0.1).done
+    connect(runtime, "billing")
+    runtime.recover()
+    assert call.result()["result"]["recovered"]
 
 
 def test_a_question_that_its_asker_cancelled_can_be_asked_anew(source, tool):

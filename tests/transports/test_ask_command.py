@@ -5,6 +5,7 @@ import subprocess
 import pytest
 from click.testing import CliRunner
 
+from peerturn import testing
 from peerturn.cli import main
 from peerturn.transports.mcp_server import mcp_server
 from support.entry_points import WHO, answer_next, mcp_client, peerturn
@@ -62,6 +63,13 @@ def test_each_conversation_of_an_agent_is_one_requester_in_its_shell_and_over_mc
     listed = json.loads(run("manager-inbox", "sources", **shells[0]).stdout)["sources"]
     with mcp_client(mcp_server(lambda: runtime)) as tool:
         assert tool("read_context", {}, thread="a")["sources"] == listed != []
+
+
+@pytest.mark.parametrize("command", [ALLOWED, ["manager-inbox", "read", *WHO]])
+def test_a_named_requester_is_linked_to_the_conversation_that_it_speaks_from(scene, command):
+    scene.runtime.connect("own", testing.identity("own-thread"))
+    run(*command, CLAUDE_CODE_SESSION_ID="own-thread")
+    assert scene.runtime.source("parent-1").session_id == "own"
 
 
 def test_any_other_program_is_one_requester_however_it_starts_the_command(runtime, path, tmp_path):

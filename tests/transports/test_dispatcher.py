@@ -90,9 +90,9 @@ def test_a_cancel_reports_the_turn_that_it_stopped_and_a_retry_stops_none(scene)
 def test_a_retry_reports_the_result_that_it_recovered(scene):
     dispatch(scene.requester, "request", request_parameters(scene))
     with scene.conversation.claim() as claim:
-        scene.conversation.revoke(scene.parent_request_id)
+        scene.conversation.disconnect()
         claim.finish(testing.answer(claim))
-    scene.conversation.allow(scene.parent_request_id)
+    scene.runtime.connect("session-1", scene.conversation.identity)
     reply = dispatch(scene.requester, "request", request_parameters(scene))
     assert reply["status"] == "failed"
     assert reply["recovered_result"] == {"result_key": "conclusion", "request_revision": 1}
