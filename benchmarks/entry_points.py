@@ -187,14 +187,18 @@ def time_processes(scene, rounds):
     print_table(("process", "ms", "bare import, ms", "ratio", "imported"), rows)
 
 
+def compile_once(folder):
+    """An installed package is compiled once, which an editable one may never be."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ["PYTHONPYCACHEPREFIX"] = os.path.abspath(os.path.join(folder, "compiled"))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=15)
     rounds = parser.parse_args().rounds
     with tempfile.TemporaryDirectory(dir=".") as folder, Runtime(Path(folder, "db")) as runtime:
-        # An installed package is compiled once, which an editable one may never be.
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-        os.environ["PYTHONPYCACHEPREFIX"] = os.path.abspath(os.path.join(folder, "compiled"))
+        compile_once(folder)
         os.environ["PEERTURN_DB"] = str(runtime.path)
         scene = testing.scene(runtime)
         print(f"{machine()}. Medians.\n")
