@@ -30,6 +30,8 @@ Empty().run()
 # `peerturn` starts by making the collector lazier, which any Textual app could do too.
 TUNED_APP = f"import gc; gc.set_threshold(100_000)\n{EMPTY_APP}"
 TERMINAL = {"TERM": "xterm-256color", "LC_ALL": "C.UTF-8", "COLUMNS": "160", "LINES": "45"}
+# As installed, with its bytecode compiled. The median leaves out the run that writes that.
+ENVIRONMENT = os.environ | TERMINAL | {"PYTHONDONTWRITEBYTECODE": ""}
 QUIET_SECONDS = 0.15
 # Each round ends where it began.
 KEYS = {
@@ -83,7 +85,7 @@ def started(*arguments):
     ours, theirs = pty.openpty()
     streams = dict.fromkeys(["stdin", "stdout", "stderr"], theirs)
     command = [sys.executable, *arguments]
-    with subprocess.Popen(command, env=os.environ | TERMINAL, **streams) as process:
+    with subprocess.Popen(command, env=ENVIRONMENT, **streams) as process:
         try:
             yield Running(process, ours)
         finally:

@@ -21,12 +21,18 @@ _PARSER = (
     .disable(["entity", "image", "link", "autolink", "reference"])
 )
 _LEAST_WIDTH = 12
+_MOST_COLUMNS = 20
 
 
 def markdown(text: str, width: int) -> list[Text] | None:
     """The lines, or `None` if they would not fit or would lose a letter or a digit."""
     source = harmless(text, multiline=True)
-    lines = list(_blocks(SyntaxTreeNode(_PARSER.parse(source)).children, width))
+    if any(line.count("|") > _MOST_COLUMNS for line in source.split("\n")):
+        return None  # The parser would fill every later line out to as many cells.
+    try:
+        lines = list(_blocks(SyntaxTreeNode(_PARSER.parse(source)).children, width))
+    except RecursionError:  # Emphasis can nest without limit.
+        return None
     lost = Counter(source) - Counter("".join(line.plain for line in lines))
     if not lines or any(map(str.isalnum, lost)) or any(line.cell_len > width for line in lines):
         return None

@@ -14,7 +14,7 @@ _LINES_AT_ONCE = 500
 
 
 def quote(text: str, width: int, style: str = "") -> Lines:
-    if len(text) > _LONG or text.count("\n") > _LINES_AT_ONCE:
+    if _is_long(text):
         return _in_bulk(text, width, style)
     return indent(wrap(passage(text, style), width - len(_BAR)), dim(_BAR), dim(_BAR))
 
@@ -22,8 +22,12 @@ def quote(text: str, width: int, style: str = "") -> Lines:
 def quote_markdown(text: str, width: int) -> Lines:
     from peerturn.render.markdown import markdown  # Late, since most commands show no answer.
 
-    lines = markdown(text, width - len(_BAR)) if len(text) <= _LONG else None
+    lines = None if _is_long(text) else markdown(text, width - len(_BAR))
     return quote(text, width) if lines is None else indent(lines, dim(_BAR), dim(_BAR))
+
+
+def _is_long(text: str) -> bool:
+    return len(text) > _LONG or text.count("\n") > _LINES_AT_ONCE
 
 
 def _in_bulk(text: str, width: int, style: str) -> Lines:

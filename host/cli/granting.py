@@ -14,7 +14,7 @@ from peerturn.cli.consent import Offer, conversations_for
 from peerturn.cli.context import Options
 from peerturn.cli.screen import Screen, with_screen
 from peerturn.handles.runtime import Runtime
-from peerturn.machines.errors import InvalidInput, RecipientUnavailable
+from peerturn.machines.errors import InvalidInput, RecipientUnavailable, SourceUnavailable
 from peerturn.machines.lifecycle.grants import OFFERED_TURNS_PER_HOUR
 from peerturn.render.advice import Command
 from peerturn.render.grants import choices_table
@@ -130,20 +130,21 @@ def allow(
             return
         for source_id in wanting:
             try:
-                chosen = session_id or _choose(screen, runtime, source_id)
-                offer = Offer.of(runtime, source_id, chosen) if chosen else None
-            except RecipientUnavailable as error:
+                if not (chosen := session_id or _choose(screen, runtime, source_id)):
+                    continue
+                offer = Offer.of(runtime, source_id, chosen)
+                if turns_per_hour or no_budget:
+                    offer = evolve(offer, turns_per_hour=turns_per_hour)
+                if yes or screen.agrees(words("Allow this source?"), offer.view(screen.lang)):
+                    screen.show(*deciding.allow(runtime, words, offer))
+                    allowed = True
+            except (RecipientUnavailable, SourceUnavailable) as error:
                 if len(wanting) == 1:
                     raise
                 screen.tell_aside(warning(str(error)))
-                continue
-            if offer and (turns_per_hour or no_budget):
-                offer = evolve(offer, turns_per_hour=turns_per_hour)
-            if offer and (
-                yes or screen.agrees(words("Allow this source?"), offer.view(screen.lang))
-            ):
-                screen.show(*deciding.allow(runtime, words, offer))
-                allowed = True
+            except click.Abort:
+                click.echo(err=True)
+                break
     if not allowed:
         screen.give_up()
 

@@ -56,26 +56,23 @@ class Screen:
             Console(stderr=True).print(view, crop=False)
 
     def agrees(self, question: str, *views: View) -> bool:
+        """It raises `click.Abort` on Ctrl-C, or at the end of the input, as `pick` does."""
         self.tell_aside(*views)
-        try:
-            return click.confirm(question, err=True)
-        except click.Abort:
-            click.echo(err=True)
-            self.give_up()
+        return click.confirm(question, err=True)
 
     def pick(self, question: str, most: int, *views: View) -> int:
         """A number up to `most`, or 0 for none."""
         self.tell_aside(*views)
-        try:
-            return int(click.prompt(question, 0, type=click.IntRange(0, most), err=True))
-        except click.Abort:
-            click.echo(err=True)
-            self.give_up()
+        return int(click.prompt(question, 0, type=click.IntRange(0, most), err=True))
 
     def confirm(self, question: str, *views: View) -> None:
         """Anything but yes ends the command."""
-        if not self.agrees(question, *views):
-            self.give_up()
+        try:
+            if self.agrees(question, *views):
+                return
+        except click.Abort:
+            click.echo(err=True)
+        self.give_up()
 
     def give_up(self) -> NoReturn:
         click.echo(

@@ -30,6 +30,7 @@ PHRASES = {
     "Filter: {list}": "筛选：{list}",
     "Say to {name}": "发消息给 {name}",
     "Release this answer to its requester?": "将此回答放行给请求方？",
+    "Give up the saved answer of Turn {turn} for good?": "永久放弃轮次 {turn} 已保存的回答？",
     "Stop Turn {turn} for good?": "永久停止轮次 {turn}？",
     "Force Turn {turn} to end? Its executor may still be running it.": (
         "强制结束轮次 {turn}？执行器可能仍在运行它。"

@@ -30,6 +30,12 @@ def test_allow_alone_offers_each_waiting_source_and_says_what_budget(scene, runt
     assert budgets(scene.conversation) == {"parent-1": None, "newer": 30}
 
 
+def test_leaving_after_one_yes_does_not_say_that_nothing_was_changed(scene, runtime):
+    wanting(runtime, "older"), wanting(runtime, "newer")
+    assert "Nothing was changed" not in run("allow", input="y\n").stderr
+    assert set(budgets(scene.conversation)) == {"parent-1", "newer"}
+
+
 def test_allow_asks_which_conversation_unless_the_source_names_one(runtime):
     billing, docs = (testing.scene(runtime, name).conversation for name in ("billing", "docs"))
     wanting(runtime)

@@ -263,5 +263,19 @@ async def test_hostile_text_stays_text_and_cannot_hide_the_question(runtime, pat
                 await panel.sees(SPELLED[:22], "30", f"y {allow}", inside="#foot")
 
 
+@in_a_loop
+async def test_a_tiny_terminal_an_erasure_and_ctrl_c_in_a_dialog_are_all_survived(scene, path):
+    scene.say("1\n" * 100_000)
+    async with opened(path) as panel:
+        await panel.press("4", "enter", "end", "escape")
+        await panel.pilot.resize_terminal(8, 3)
+        await panel.press("?", "escape", "pagedown")
+        await panel.pilot.resize_terminal(100, 30)
+        scene.conversation.erase()
+        await panel.sees("0 conversations", "No requests yet")
+        await panel.press("2", "i", "s", "t", "?", "ctrl+c")
+        await panel.until(lambda: panel.app.return_code == 0)
+
+
 def test_without_a_terminal_it_points_to_status(scene):
     assert "peerturn status" in run("panel", status=1).stderr

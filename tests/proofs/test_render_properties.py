@@ -10,6 +10,9 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from peerturn import Runtime, render, testing
+from peerturn.render import harmless
+from peerturn.render.rows import ROW_HEIGHT, row
+from peerturn.render.words import Words
 from support.effort import examples
 from support.strategies import briefs, prose
 
@@ -33,12 +36,16 @@ def views(brief, text, lang):
         failed = scene.ask(text)
         conversation.claim().fail(text)
         scene.cancel(scene.revise(scene.ask(text), text))
-        [source], events = conversation.sources(), runtime.events()
+        invalid = scene.ask(text)
+        conversation.claim().finish(text)
+        scene.requester.open_source("waiting", text)
+        [source, _], events = conversation.sources(), runtime.events()
         return {
             "request": render.request_panel(
                 runtime.request(receipt.request_id), events=events, lang=lang
             ),
             "failure": render.outcome_panel(runtime.request(failed.request_id), lang=lang),
+            "raw": render.outcome_panel(runtime.request(invalid.request_id), lang=lang),
             "transcript": render.transcript_panel(conversation.transcript(), lang=lang),
             "consent": render.consent_panel(source, "session-1", text, lang=lang),
             "table": render.status_table(conversation.requests(), lang=lang),
@@ -78,8 +85,24 @@ def test_no_text_can_command_the_terminal_or_overflow_it(brief, text, width, lan
 @given(briefs, passages, widths, languages)
 def test_a_view_that_shows_text_whole_drops_none_of_it(brief, text, width, lang):
     shown = {name: printed(view, width) for name, view in views(brief, text, lang).items()}
-    for name in ("request", "failure", "transcript", "consent"):
+    for name in ("request", "failure", "raw", "transcript", "consent"):
         quoted = "".join(line for line in shown[name].split("\n") if line.lstrip().startswith("│"))
         assert is_within(ink(text), quoted), name
     for part in (brief["context"], *brief["constraints"], *brief["acceptance"]):
         assert is_within(ink(part), shown["request"])
+
+
+@often
+@given(briefs, passages, widths, languages)
+def test_each_of_the_panels_rows_is_two_harmless_lines_that_fit(brief, text, width, lang):
+    with Runtime(":memory:") as runtime:
+        scene = testing.scene(runtime, title=text, purpose=text)
+        scene.requester.request("parent-1", scene.recipient, "op-1", brief)
+        scene.say(text)
+        [conversation] = runtime.status().conversations
+        subjects = [conversation, *conversation.items, *conversation.grants, *runtime.sources()]
+    for subject in subjects:
+        lines = row(subject, Words(lang), width // 2, now=0)
+        assert len(lines) == ROW_HEIGHT
+        assert all(line.cell_len <= width // 2 for line in lines)
+        assert all(harmless(line.plain) == line.plain for line in lines)

@@ -55,6 +55,13 @@ def test_what_markdown_would_hide_or_change_stays_as_it_was_typed(text):
     assert as_markdown(text) == text.split("\n")
 
 
+@pytest.mark.parametrize(
+    "text", ["*" * 3_000 + "a" + "*" * 3_000, "|a" * 99 + "\n" + "|-" * 99], ids=len
+)
+def test_markdown_that_is_too_deep_or_too_wide_to_lay_out_is_shown_as_typed(text):
+    assert "".join(as_markdown(text)) == text.replace("\n", "")
+
+
 @settings(max_examples=150, deadline=None, derandomize=True, database=None)
 @given(st.lists(st.sampled_from(MARKS), max_size=40).map("".join), st.integers(20, 60))
 def test_markdown_fits_and_keeps_every_word_and_obeys_nothing(text, columns):

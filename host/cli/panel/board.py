@@ -91,7 +91,10 @@ class Board:
         return self._rows([*given, *others], filter, limit)
 
     def most_pressing(self, limit: int) -> StatusItem | None:
-        conversations = self._status(limit=5, conversations=limit).conversations
+        conversations = (
+            self.conversation(each.session_id, 10) if sum(each.counts.values()) > 1 else each
+            for each in self._status(limit=1, conversations=limit).conversations
+        )
         found = [item for each in conversations for item in each.items if not item.dismissed]
         asking = (item for act in _MOST_PRESSING_FIRST for item in found if act in item.actions)
         return next(asking, None)

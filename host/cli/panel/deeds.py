@@ -104,14 +104,16 @@ class Deeds:
         await self._confirm(self._words("Revoke"), view, question, deciding.revoke, *names)
 
     async def _stop(self, item: StatusItem) -> None:
-        words, force = self._words, item.stopping
-        question = words(
-            "Force Turn {turn} to end? Its executor may still be running it."
-            if force
-            else "Stop Turn {turn} for good?",
-            turn=short_turn(item.turn_key or ""),
-        )
-        stop = partial(deciding.stop, force=force)
+        words, name = self._words, short_turn(item.turn_key or "")
+        if item.stopping:
+            question = words(
+                "Force Turn {turn} to end? Its executor may still be running it.", turn=name
+            )
+        elif item.answer_state:
+            question = words("Give up the saved answer of Turn {turn} for good?", turn=name)
+        else:
+            question = words("Stop Turn {turn} for good?", turn=name)
+        stop = partial(deciding.stop, force=item.stopping)
         await self._confirm(words("Stop"), self._board.details(item), question, stop, item.turn_key)
 
     async def _release(self, item: StatusItem) -> None:

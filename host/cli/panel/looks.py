@@ -1,19 +1,9 @@
 """The panel's colours and layout: one column, two or three, as the terminal widens."""
 
 from rich.terminal_theme import TerminalTheme
-from textual.theme import Theme
 
 WIDTHS = [(0, "-narrow"), (90, "-medium"), (140, "-wide")]
 
-THEME = Theme(
-    "peerturn",
-    primary="#7aa2f7",
-    secondary="#7aa2f7",
-    warning="#e0af68",
-    foreground="#d5dcf7",
-    background="#1a1b26",
-    panel="#414868",
-)
 # What the eight colours that `render` names look like here.
 PALETTE = TerminalTheme(
     (26, 27, 38),
@@ -25,29 +15,33 @@ PALETTE = TerminalTheme(
 )
 
 CSS = """
-Overview { background: $background; }
-#top { height: 1; padding: 0 1; }
-#news, #keys { height: auto; max-height: 4; padding: 0 1; }
+$paper: #1a1b26;
+$ink: #d5dcf7;
+$rule: #414868;
+$focus: #7aa2f7;
+
+Screen { color: $ink; }
+Overview { background: $paper; }
+#top, #news, #keys { height: auto; max-height: 4; padding: 0 1; }
 #body { height: 1fr; layout: horizontal; }
 #lists { width: 38%; max-width: 48; }
 #work { width: 1fr; }
 
 Box {
-    background: $background;
+    background: $paper;
     overflow: hidden auto;
     scrollbar-size: 0 1;
     scrollbar-gutter: stable;
-    scrollbar-background: $background;
-    scrollbar-color: $panel;
+    scrollbar-background: $paper;
+    scrollbar-color: $rule;
 }
 #body Box {
-    border: round $panel;
-    border-title-color: $foreground;
-    border-subtitle-color: $warning;
+    border: round $rule;
+    border-title-color: $ink;
 }
 #body Box.-active {
-    border: round $secondary;
-    border-title-color: $secondary;
+    border: round $focus;
+    border-title-color: $focus;
     border-title-style: bold;
 }
 #waiting { height: auto; max-height: 30%; }
@@ -70,22 +64,22 @@ Box {
 #body.-expanded #lists, #body.-expanded #queue { display: none; }
 #body.-expanded #details { display: block; }
 
-Dialog { align: center middle; background: $background 70%; }
+Dialog { align: center middle; background: $paper 70%; }
 #dialog {
     width: 80;
     max-width: 100%;
     height: auto;
     padding: 1 1 0 2;
-    border: round $secondary;
+    border: round $focus;
     border-title-style: bold;
-    background: $background;
+    background: $paper;
 }
 #dialog Page { height: auto; max-height: 75vh; }
 Confirm #dialog Page, Consent #dialog Page { max-height: 55vh; }
-#foot { height: auto; border-top: solid $panel; }
+#foot { height: auto; border-top: solid $rule; }
 
 Prompt { align: left bottom; background: transparent; }
 #note { height: auto; }
-#prompt { height: auto; padding: 0 1; border: round $secondary; background: $background; }
-#prompt Input { background: $background; background-tint: transparent; }
+#prompt { height: auto; padding: 0 1; border: round $focus; background: $paper; }
+#prompt Input { background: $paper; background-tint: transparent; }
 """

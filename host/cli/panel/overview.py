@@ -17,6 +17,7 @@ from peerturn.cli.panel.board import Board, key_of
 from peerturn.cli.panel.deeds import Deed, Deeds
 from peerturn.cli.panel.dialogs import Dialog
 from peerturn.cli.panel.keys import SCROLLING, Hint, bindings, help_view, key_hints
+from peerturn.cli.panel.looks import WIDTHS
 from peerturn.cli.panel.widgets import Box, Page, Pane, Strap
 from peerturn.machines.errors import PeerturnError
 from peerturn.machines.status import ConversationStatus
@@ -30,6 +31,7 @@ _STALE_SECONDS = 5
 
 
 class Overview(Screen[None], inherit_bindings=False):
+    AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = bindings(
         {
             **SCROLLING,
@@ -41,7 +43,7 @@ class Overview(Screen[None], inherit_bindings=False):
             "escape": "back",
             "slash": "filter",
             "question_mark": "help",
-            "q": "app.quit",
+            "q": "leave",
         }
     )
 
@@ -72,6 +74,8 @@ class Overview(Screen[None], inherit_bindings=False):
         self._read_at = 0.0
 
     def compose(self) -> ComposeResult:
+        # Textual would add this only after it had drawn everything once without it.
+        self.add_class([name for least, name in WIDTHS if self.app.size.width >= least][-1])
         yield from (self._top, self._body, self._news, self._keys)
 
     def on_mount(self) -> None:
@@ -139,7 +143,17 @@ class Overview(Screen[None], inherit_bindings=False):
     # Drawing
 
     def _show(self) -> None:
-        row, conversation = self.pane.row, self._conversation
+        row = self.pane.row
+        try:
+            view = self._board.details(row.subject) if row else None
+        except PeerturnError as error:
+            view = warning(str(error))
+        self._details.show(view, from_top=self._detailed != (detailed := row and row.key))
+        self._detailed = detailed
+        self._show_frames()
+
+    def _show_frames(self) -> None:
+        conversation = self._conversation
         for number, (pane, title) in enumerate(self._titles.items(), 1):
             pane.set_class(pane is self.pane, "-active")
             of = conversation if pane in (self.sources, self.queue) else None
@@ -149,12 +163,6 @@ class Overview(Screen[None], inherit_bindings=False):
         self._body.set_class(self._expanded, "-expanded")
         self._details.set_class(self._expanded, "-active")
         self._details.label(Text(self._words("Details")))
-        try:
-            view = self._board.details(row.subject) if row else None
-        except PeerturnError as error:
-            view = warning(str(error))
-        self._details.show(view, from_top=self._detailed != (detailed := row and row.key))
-        self._detailed = detailed
         self._top.show(self._draw_top)
         self._keys.show(partial(key_hints, self._hints()))
 
@@ -171,7 +179,7 @@ class Overview(Screen[None], inherit_bindings=False):
             hints.append(("esc", words("Back"), "back"))
         elif self.pane.row:
             hints.append(("enter", words("Expand"), "expand"))
-        return [*hints, ("?", words("Help"), "help"), ("q", words("Quit"), "quit")]
+        return [*hints, ("?", words("Help"), "help"), ("q", words("Quit"), "leave")]
 
     @property
     def _conversation(self) -> ConversationStatus | None:
@@ -213,7 +221,7 @@ class Overview(Screen[None], inherit_bindings=False):
 
     def action_expand(self) -> None:
         self._expanded = not self._expanded and self.pane.row is not None
-        self._show()
+        self._show_frames()
 
     def action_back(self) -> None:
         if self._expanded:
@@ -243,7 +251,7 @@ class Overview(Screen[None], inherit_bindings=False):
     async def action_help(self) -> None:
         await self.app.push_screen(Dialog(self._words("Help"), help_view(self._words), self._words))
 
-    def action_quit(self) -> None:
+    def action_leave(self) -> None:
         self.app.exit()
 
     def on_box_clicked(self, event: Box.Clicked) -> None:

@@ -1,8 +1,9 @@
-"""The panel's three kinds of box. They draw `render`'s lines as they are, and parse no markup."""
+"""The panel's kinds of box. They draw `render`'s lines as they are, and parse no markup."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
+from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 from textual import events
@@ -13,24 +14,40 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from peerturn.cli.panel.board import Row
-from peerturn.render.layout import View, clip, dim, wrap
+from peerturn.render.layout import View, dim, wrap
 from peerturn.render.rows import ROW_HEIGHT
 
 _ROWS_AT_ONCE = 25
 _LINES_AT_ONCE = 100
+_LONGEST_JUMP = 2_000
 _CURSOR, _RESTING_CURSOR = Style(bgcolor="#2e3c64"), Style(bgcolor="#24283b")
 
 
-def _strip(widget: Widget, line: Text, background: Style | None = None) -> Strip:
-    style = widget.rich_style + background
-    drawn = Strip(Text.assemble(line).render(widget.app.console)).apply_style(style)
-    return drawn.adjust_cell_length(widget.size.width, style)
-
-
-class Box(ScrollView, can_focus=False, inherit_bindings=False):
-    """The screen decides which box the keys go to, so that no key overtakes another."""
+class _Lined(Widget):
+    """Subclasses give each line as a `Text`, and the colour behind it."""
 
     ALLOW_SELECT = False
+
+    def line(self, y: int) -> tuple[Text, Style | None]:
+        raise NotImplementedError
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # Textual works these out anew whenever it is asked, which for every line is too often.
+        self._frame = self.rich_style, self.size.width, self.app.console
+        return super().render_lines(crop)
+
+    def render_line(self, y: int) -> Strip:
+        (style, width, console), (text, background) = self._frame, self.line(y)
+        style += background
+        if not text:
+            return Strip.blank(width, style)
+        drawn = Strip(Segment.apply_style(Text.assemble(text).render(console), style))
+        return drawn.adjust_cell_length(width, style)
+
+
+class Box(_Lined, ScrollView, can_focus=False, inherit_bindings=False):
+    """The screen decides which box the keys go to, so that no key overtakes another."""
+
     _label: Text | None = None
 
     class Clicked(Message):
@@ -51,12 +68,6 @@ class Box(ScrollView, can_focus=False, inherit_bindings=False):
     def columns(self) -> int:
         return self.scrollable_content_region.width
 
-    def move(self, steps: int) -> None:
-        self.scroll_to(y=self.scroll_y + steps, animate=False, immediate=True)
-
-    def turn(self, pages: int) -> None:
-        self.move(pages * max(self.size.height - 1, 1))
-
 
 class Page(Box):
     """A view that scrolls. Lines are made as they come near, so that its length costs nothing."""
@@ -65,32 +76,43 @@ class Page(Box):
         super().__init__(id=id)
         self._view = view
         self._lines: list[Text] = []
+        self._drawn_for = 0
         self._rest: Iterator[Text] = iter(())
 
     def show(self, view: View | None, *, from_top: bool = False) -> None:
         self._view = view
         if from_top:
             self.scroll_to(y=0, animate=False, immediate=True)
-        self._lines = []
+        self._lines, self._drawn_for = [], self.columns
         self._rest = view.lines(self.columns) if view and self.columns > 0 else iter(())
         self._draw_ahead()
 
     def on_resize(self) -> None:
-        self.show(self._view)
+        if self.columns == self._drawn_for:
+            self._draw_ahead()
+        else:
+            self.show(self._view)
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
         self._draw_ahead()
 
-    def _draw_ahead(self) -> None:
-        wanted = self.scroll_offset.y + self.size.height + _LINES_AT_ONCE
+    def move(self, steps: int) -> None:
+        self._draw_ahead(min(steps, _LONGEST_JUMP))
+        self.scroll_to(y=self.scroll_y + steps, animate=False, immediate=True, force=True)
+
+    def turn(self, pages: int) -> None:
+        self.move(pages * max(self.size.height - 1, 1))
+
+    def _draw_ahead(self, more: int = 0) -> None:
+        wanted = self.scroll_offset.y + self.size.height + _LINES_AT_ONCE + more
         self._lines += islice(self._rest, max(wanted - len(self._lines), 0))
         self.virtual_size = Size(0, len(self._lines))
         self.refresh()
 
-    def render_line(self, y: int) -> Strip:
+    def line(self, y: int) -> tuple[Text, Style | None]:
         number = y + self.scroll_offset.y
-        return _strip(self, self._lines[number] if number < len(self._lines) else Text())
+        return self._lines[number] if number < len(self._lines) else Text(), None
 
 
 class Pane(Box):
@@ -174,42 +196,46 @@ class Pane(Box):
     def _placeholder(self) -> list[Text]:
         return wrap(dim(f" {self.empty}"), self.columns or len(self.empty) * 2)
 
-    def render_line(self, y: int) -> Strip:
+    def line(self, y: int) -> tuple[Text, Style | None]:
         if not self.rows:
-            return _strip(self, next(islice(self._placeholder(), y, None), Text()))
+            return next(islice(self._placeholder(), y, None), Text()), None
         number, line = divmod(y + self.scroll_offset.y, ROW_HEIGHT)
         if number >= len(self.rows):
-            return _strip(self, Text())
+            return Text(), None
         row = self.rows[number]
         if number not in self._drawn:
             self._drawn[number] = row.draw(self.columns - 2)
         drawn = self._drawn[number][line]
         if row.gone:
             drawn = Text(drawn.plain, "dim strike")
-        if number != self.index:
-            return _strip(self, Text.assemble(" ", drawn))
-        if self.has_class("-active"):
-            return _strip(self, Text.assemble(("▌", "blue"), drawn), _CURSOR)
-        return _strip(self, Text.assemble(" ", drawn), _RESTING_CURSOR)
+        if number == self.index and self.has_class("-active"):
+            return Text.assemble(("▌", "blue"), drawn), _CURSOR
+        return Text.assemble(" ", drawn), _RESTING_CURSOR if number == self.index else None
 
 
-class Strap(Widget):
+class Strap(_Lined):
     """A few lines that do not scroll."""
 
-    ALLOW_SELECT = False
     auto_links = False
 
     def __init__(self, *, id: str) -> None:
         super().__init__(id=id)
         self._draw: Callable[[int], Iterable[Text]] = lambda _: ()
+        self._lines: list[Text] = []
+        self._width = 0
 
     def show(self, draw: Callable[[int], Iterable[Text]]) -> None:
-        self._draw = draw
-        self.refresh(layout=self.styles.is_auto_height)
+        self._draw, before = draw, self._lines
+        self._lay_out(self._width)
+        if self._lines != before or not self._width:
+            self.refresh(layout=len(self._lines) != len(before) or not self._width)
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        return len(list(self._draw(width)))
+        self._lay_out(width)
+        return len(self._lines)
 
-    def render_line(self, y: int) -> Strip:
-        line = next(islice(self._draw(self.size.width), y, None), Text())
-        return _strip(self, clip(line, self.size.width)[0])
+    def _lay_out(self, width: int) -> None:
+        self._width, self._lines = width, list(self._draw(width)) if width else []
+
+    def line(self, y: int) -> tuple[Text, Style | None]:
+        return self._lines[y] if y < len(self._lines) else Text(), None
