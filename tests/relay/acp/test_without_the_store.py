@@ -68,6 +68,16 @@ def test_a_session_open_in_two_editors_is_served_by_the_first(path, scene, agent
     assert ended(scene, receipt).state == "published"
 
 
+def test_the_second_editor_takes_over_when_the_first_quits(path, rig, scene):
+    with Rig(path) as second:
+        second.load().editor.sees("Peers are paused")
+        rig.close()
+        second.editor.sees("Peers can ask again")
+        receipt = scene.ask()
+        second.agent.serve()
+        assert ended(scene, receipt).state == "published"
+
+
 def test_an_erased_conversation_stays_erased_and_the_person_can_talk(path, rig, runtime):
     conversation = connected(runtime)
     talk(rig, "My secret")
