@@ -92,14 +92,13 @@ class Permissions:
     def read(cls, rollout: Path) -> Self | None:
         with suppress(FileNotFoundError, KeyError, ValueError):
             for settings in _settings_newest_first(rollout):
+                folders = settings.get("runtime_workspace_roots", settings.get("workspace_roots"))
                 return cls(
                     settings["approval_policy"],
                     settings["approvals_reviewer"],
                     Sandbox.of(settings["permission_profile"]),
                     is_named=bool(settings.get("active_permission_profile")),
-                    folders=settings.get(
-                        "runtime_workspace_roots", settings.get("workspace_roots")
-                    ),
+                    folders=folders,
                 )
         return None
 

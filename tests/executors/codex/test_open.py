@@ -262,7 +262,7 @@ def test_races_between_typing_and_asking_leak_nothing_and_lose_nothing(codex, mo
             ui.wait_until(lambda screen: "esc to interrupt" not in screen)
             history = "".join(heard(model.requests[-1]))
             assert history.count(secret) == 1
-            assert history.count(f"question-{number}-") <= 1
+            assert history.count(f"question-{number}-") == 1
             for result in scene.requester.read():
                 assert result.text == "Heard ."
                 scene.requester.consume(result.request_id)
