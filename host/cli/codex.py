@@ -1,6 +1,7 @@
 """`peerturn codex`: the usual Codex, and it can be asked."""
 
 import io
+import os
 import shlex
 from typing import TYPE_CHECKING
 
@@ -65,7 +66,10 @@ def _relay(options: Options, launched: "Launched") -> None:
     last_thread = asyncio.run(Relay(launched, store).run())
     click.echo(surprises.getvalue(), err=True, nl=False)
     if last_thread and not launched.ui.returncode:
-        resume = shlex.join([*store.command, "codex", "resume", last_thread])
-        click.echo(f"peerturn: That server has ended, with its work. To go on, run:\n  {resume}")
-    elif not last_thread and launched.ui.returncode:
+        # The UI takes every server apart from itself for one that runs on, and says so.
+        click.echo("\npeerturn: Codex has stopped, so the commands above do not apply.")
+        if os.path.exists(last_thread["path"] or ""):  # An empty thread is not kept.
+            resume = shlex.join([*store.command, "codex", "resume", last_thread["id"]])
+            click.echo(f"To go on with this thread, run:\n  {resume}")
+    elif not last_thread:
         click.echo(launched.server_errors(), err=True, nl=False)

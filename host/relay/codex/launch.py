@@ -49,8 +49,9 @@ class Launched:
         return server
 
     def server_errors(self) -> str:
+        """What the latest server wrote, if it failed. The UI knows only that it hung up."""
         self._errors.seek(0)
-        return self._errors.read().decode(errors="replace")
+        return self._errors.read().decode(errors="replace") if self._latest.returncode else ""
 
     def close(self) -> None:
         self.ui.terminate()
@@ -59,9 +60,10 @@ class Launched:
             self._spare.stop()
 
     def _start_server(self) -> Server:
+        self._errors.truncate(0)
         ours, theirs = socket.socketpair()
         with theirs:
-            process = subprocess.Popen(
+            self._latest = subprocess.Popen(
                 [self._program, "app-server", *self.arguments.server],
                 stdin=theirs.fileno(),
                 stdout=theirs.fileno(),
@@ -69,7 +71,7 @@ class Launched:
                 cwd=self.arguments.cwd,
                 start_new_session=True,  # The terminal's signals are for the UI.
             )
-        return Server(process, ours)
+        return Server(self._latest, ours)
 
 
 def become(program: str, typed: Sequence[str]) -> NoReturn:

@@ -2,6 +2,7 @@
 
 import os
 from functools import reduce
+from pathlib import Path
 
 from peerturn.executors.codex.protocol import Json
 from peerturn.executors.codex.tools import OWN_SETTINGS
@@ -60,3 +61,17 @@ class Settings:
         ]
         whole = reduce(merged, above, profile)
         return {key: whole[key] for key in profile}
+
+
+async def read_config(wire: Wire, params: Json) -> Json:
+    """A folder is trusted as its repository is. Behind a relay the UI does not look for that."""
+    read = await wire.call("config/read", params)
+    folder, projects = Path(params.get("cwd") or "."), read["config"].get("projects") or {}
+    root = next((str(each) for each in (folder, *folder.parents) if _is_repository(each)), None)
+    if root in projects:
+        projects.setdefault(str(folder), projects[root])
+    return read
+
+
+def _is_repository(folder: Path) -> bool:
+    return os.path.exists(folder / ".git")

@@ -10,7 +10,7 @@ from peerturn.executors.codex.program import require_version
 from peerturn.executors.codex.protocol import Json
 from peerturn.relay.codex.history import History
 from peerturn.relay.codex.person import Message, Person
-from peerturn.relay.codex.settings import Settings
+from peerturn.relay.codex.settings import Settings, read_config
 from peerturn.relay.codex.thread import Thread
 from peerturn.relay.codex.wire import Refused, Wire
 from peerturn.relay.store import LazyStore
@@ -33,7 +33,7 @@ class Sitting:
 
     store: LazyStore
     settings: Settings
-    last_thread: str | None = None
+    last_thread: Json | None = None
     unsent: dict[str, list[Message]] = Factory(dict)
     """By thread, the messages that were waiting when a server ended. The UI forgets them."""
 
@@ -45,10 +45,11 @@ class Switchboard:
         self._history = History(wire, sitting.store)
         self._open: dict[str, Person] = {}
         self._leaving: dict[str, asyncio.Task[None]] = {}
+        self.is_initialized = False
 
     async def hear_ui(self) -> None:
         async for message in self._wire.from_ui():
-            self._from_ui(message)
+            self.from_ui(message)
 
     async def hear_server(self) -> None:
         async for message in self._wire.from_server():
@@ -61,13 +62,15 @@ class Switchboard:
     async def close(self) -> None:
         await asyncio.gather(*map(self._leave, list(self._open)))
 
-    def _from_ui(self, message: Json) -> None:
+    def from_ui(self, message: Json) -> None:
         method, params = message.get("method"), message.get("params") or {}
         thread_id = params.get("threadId", "")
         if method == "thread/settings/update":
             self._sitting.settings.note(params)
         if method == "initialize":
             self._wire.reply_later(message, self._initialize(params))
+        elif method == "config/read":
+            self._wire.reply_later(message, read_config(self._wire, params))
         elif method in _OPENINGS:
             self._wire.reply_later(message, self._open_thread(method, params))
         elif method in _READINGS:
@@ -94,6 +97,7 @@ class Switchboard:
 
     async def _initialize(self, params: Json) -> Json:
         server = await self._wire.call("initialize", params)
+        self.is_initialized = True
         try:
             require_version(server["userAgent"])
         except CodexFailed as error:
@@ -111,7 +115,7 @@ class Switchboard:
         return await self._history.rewrite(thread["id"], opened)
 
     def _connect(self, described: Json) -> None:
-        thread_id = self._sitting.last_thread = described["id"]
+        thread_id, self._sitting.last_thread = described["id"], described
         if thread_id not in self._open:
             thread = Thread(self._wire, self._sitting.store, described)
             person = self._open[thread_id] = Person(self._wire, thread)
