@@ -126,9 +126,9 @@ def _outcome(requester: Requester, request_id: str, room: float) -> Reply:
 def _next_step(view: RequestView) -> str:
     if asking.is_over(view.stage):
         return "This request is over. The same call would now make a new one."
-    if view.stage.in_flight:
-        return f"{view.next_step} {_AGAIN}"
-    return f"{view.next_step} Repeating this call never gives it a second run."
+    if asking.is_fruitless(view.stage):
+        return f"{view.next_step} Repeating this call never gives it a second run."
+    return f"{view.next_step} {_AGAIN}"
 
 
 def _reply(stage: str, request_id: str | None, result: Reply | None, next_step: str) -> Reply:
