@@ -55,7 +55,7 @@ def _for_item(
             return [("verify",)]
         case Action.ALLOW if item.parent_request_id:
             return [("allow", item.session_id, item.parent_request_id)]
-        case Action.CONNECT:
+        case Action.CONNECT if conversation is None:
             return [("connect", item.session_id)]
         case Action.FORCE_STOP if item.blocked_by is Blocker.STOPPING and item.turn_key:
             return [("stop", "--force", short_turn(item.turn_key))]
@@ -79,7 +79,7 @@ def _for_item(
 def _for_conversation(action: Action, conversation: ConversationStatus) -> list[Command]:
     executor = conversation.identity.executor
     match action:
-        case Action.CONNECT:
+        case Action.CONNECT if executor != "acp":  # Only its editor can bring that back.
             return [("connect", conversation.session_id)]
         case Action.LIST_EXECUTOR:
             return [("executors", "--add", executor)]

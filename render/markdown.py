@@ -18,7 +18,7 @@ from peerturn.render.text import harmless
 _PARSER = (
     MarkdownIt("commonmark", {"html": False})
     .enable("table")
-    .disable(["entity", "image", "link", "autolink", "reference"])
+    .disable(["entity", "escape", "image", "link", "autolink", "reference"])
 )
 _LEAST_WIDTH = 12
 _MOST_COLUMNS = 20

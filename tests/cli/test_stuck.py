@@ -328,6 +328,13 @@ def test_a_suggested_command_names_the_store_that_was_typed(tmp_path):
         assert world.conversation.connected
 
 
+def test_no_command_is_offered_to_connect_what_only_an_editor_can_serve(scene):
+    scene.ask()
+    run("connect", "session-1", "--executor", "acp")
+    run("disconnect", "session-1")
+    assert [command for command in suggested(shown("status")) if command[0] == "connect"] == []
+
+
 def test_a_persons_turn_waits_for_a_connection_and_for_nothing_else(scene):
     scene.say()
     scene.conversation.revoke("parent-1")

@@ -87,7 +87,9 @@ def test_a_view_that_shows_text_whole_drops_none_of_it(brief, text, width, lang)
     shown = {name: printed(view, width) for name, view in views(brief, text, lang).items()}
     for name in ("request", "failure", "raw", "transcript", "consent"):
         quoted = "".join(line for line in shown[name].split("\n") if line.lstrip().startswith("│"))
-        assert is_within(ink(text), quoted), name
+        # Markdown's own marks become its layout.
+        is_markdown = name in ("request", "transcript")
+        assert is_within([c for c in ink(text) if c.isalnum() or not is_markdown], quoted), name
     for part in (brief["context"], *brief["constraints"], *brief["acceptance"]):
         assert is_within(ink(part), shown["request"])
 

@@ -47,6 +47,7 @@ def test_a_table_that_is_too_wide_becomes_a_list_and_loses_nothing():
         "![a](b.png)",
         "[a]: http://evil.test",
         "&#x202e; &rlm; &#27;",
+        r"\\server\_share",
         "__init__.py has 2*3*4",
         "|a|\n|-|\n|b|surplus|",
     ],
