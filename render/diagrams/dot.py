@@ -3,7 +3,7 @@
 import html
 import subprocess
 from collections.abc import Iterator
-from textwrap import indent, wrap
+from textwrap import indent
 
 from peerturn.machines.errors import UsageError
 from peerturn.render.diagrams.graph import TAKEN, Chart, Edge, Graph, Influence, Node
@@ -11,7 +11,6 @@ from peerturn.render.diagrams.graph import TAKEN, Chart, Edge, Graph, Influence,
 _INK, _MUTED, _HELD = "#1f2328", "#59636e", "#fff8c5"
 _PATH, _VISITED, _COUPLING = "#0969da", "#ddf4ff", "#8250df"
 _FONT = "Arial,Helvetica,sans-serif"
-_LABEL_WIDTH = 22
 
 
 def dot(graph: Graph) -> str:
@@ -111,7 +110,7 @@ def _node(node: Node, *, traced: bool) -> str:
 
 def _label(edge: Edge, taken: str) -> str:
     heading = f"<b>{edge.trigger}</b>{' ' if taken else ''}{taken}"
-    when = map(_condition, wrap(edge.when, _LABEL_WIDTH))
+    when = map(_condition, edge.when_lines)
     # A cell gives the text a margin, which keeps it off the lines around it.
     cell = f'<td balign="left">{"<br/>".join([heading, *when])}</td>'
     return f'label=<<table border="0"><tr>{cell}</tr></table>>'

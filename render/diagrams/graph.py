@@ -1,5 +1,6 @@
 """What a diagram shows, whatever its format: the tables, and one request's path through them."""
 
+import re
 from collections.abc import Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -42,6 +43,11 @@ class Edge:
     when: str
     taken: str = ""
     """Not empty where the request went this way. It says so, and in which revisions."""
+
+    @property
+    def when_lines(self) -> list[str]:
+        """One guard to a line."""
+        return re.findall("[^ ][^,，]*[,，]?", self.when)
 
 
 @frozen

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from textwrap import indent, wrap
+from textwrap import indent
 
 from peerturn.render.diagrams.graph import Chart, Edge, Graph, Influence, Node
 
@@ -11,7 +11,6 @@ _STYLES = {
     "visited": "fill:#ddf4ff,stroke:#0969da,color:#1f2328",
     "now": "fill:#0969da,stroke:#0969da,color:#ffffff",
 }
-_LABEL_WIDTH = 22
 
 
 def mermaid(graph: Graph) -> str:
@@ -42,7 +41,7 @@ def _chart(chart: Chart) -> Iterator[str]:
 
 
 def _edge(edge: Edge) -> str:
-    when = wrap(f"[{edge.when}]", _LABEL_WIDTH) if edge.when else []
+    when = ("[" + "\n".join(edge.when_lines) + "]").splitlines() if edge.when else []
     label = _lines(f"{edge.trigger} {edge.taken}".strip(), *when)
     return f"{edge.source.id if edge.source else '[*]'} --> {edge.dest.id}: {label}"
 
