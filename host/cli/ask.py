@@ -8,8 +8,8 @@ import click
 
 from peerturn.cli.asking import explained, named_requester, print_json, requester_options
 from peerturn.cli.context import Options
+from peerturn.machines import asking
 from peerturn.machines.errors import PeerturnError
-from peerturn.machines.lifecycle import asking
 from peerturn.render.text import harmless
 from peerturn.transports.callers import Caller, Named
 from peerturn.transports.question import Question

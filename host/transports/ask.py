@@ -10,7 +10,7 @@ from functools import partial
 from peerturn.handles.asynchronous import asynchronous
 from peerturn.handles.requester import Requester
 from peerturn.handles.runtime import Runtime
-from peerturn.machines.lifecycle import asking
+from peerturn.machines import asking
 from peerturn.machines.records import RequestView
 from peerturn.transports import pages, replies
 from peerturn.transports.question import Question

@@ -10,8 +10,8 @@ from attrs import frozen
 from peerturn.handles.asynchronous import asynchronous
 from peerturn.handles.requester import Requester
 from peerturn.handles.runtime import Runtime
+from peerturn.machines import asking
 from peerturn.machines.errors import InvalidInput
-from peerturn.machines.lifecycle import asking
 from peerturn.machines.values import codec
 from peerturn.machines.values.fields import ID, SECONDS, Omissible, OneOf, Text
 from peerturn.transports import fitting, leniency, mcp_descriptions, pages, parameters, replies

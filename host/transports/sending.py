@@ -14,6 +14,7 @@ from attrs import frozen
 from peerturn.handles.asynchronous import asynchronous
 from peerturn.handles.requester import Requester
 from peerturn.handles.runtime import Runtime
+from peerturn.machines import asking
 from peerturn.machines.errors import (
     GrantRequired,
     InvalidInput,
@@ -23,7 +24,6 @@ from peerturn.machines.errors import (
     RecipientUnavailable,
     SourceUnavailable,
 )
-from peerturn.machines.lifecycle import asking
 from peerturn.machines.records import Candidate, RequestView, Source
 from peerturn.machines.values import keys
 from peerturn.machines.values.brief import Brief
