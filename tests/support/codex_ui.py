@@ -21,10 +21,14 @@ class Terminal:
             f"exec {shlex.join(map(str, command))}",
         )
 
-    def screen(self, *, colours=False):
+    def screen(self):
         """What it shows, after what has scrolled away, with no blank lines."""
-        lines = self._run("capture-pane", "-pJe" if colours else "-pJ", "-S", "-").splitlines()
+        lines = self._run("capture-pane", "-pJ", "-S", "-").splitlines()
         return "\n".join(line.rstrip() for line in lines if line.strip())
+
+    def picture(self):
+        """Every cell of the visible screen, with its colours."""
+        return self._run("capture-pane", "-peN")
 
     def wait_for(self, text, times=1):
         return self.wait_until(lambda screen: screen.count(text) >= times, repr(text))

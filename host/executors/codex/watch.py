@@ -107,7 +107,7 @@ class TurnWatch:
             return _text(said)
         if not said:
             raise CodexFailed(
-                "The owner typed into the turn before it had an answer, so the rest was theirs."
+                "The owner typed into the turn, or was questioned in it, before it had an answer."
                 if self.is_taken_over
                 else "Codex ended its turn without a final answer."
             )

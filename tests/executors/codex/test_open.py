@@ -98,6 +98,31 @@ def test_no_answer_that_follows_the_persons_words_is_published(codex, model):
     assert (failed.output, conclusions(scene)) == (None, [])
 
 
+def test_a_shell_command_of_the_persons_counts_as_their_words(codex, model):
+    model.script.append(pause := Pause())
+    receipt = codex.scene.ask()
+    with worker(codex.scene):
+        pause.reach()
+        codex.ui.type("!")
+        codex.ui.say("echo 4711")
+        assert "typed into the turn" in ended(codex.scene, receipt).detail
+
+
+def test_a_question_to_the_person_in_plan_mode_makes_the_turn_theirs(codex, model):
+    scene, ui = codex.scene, codex.ui
+    options = [{"label": label, "description": label} for label in ("4711", "1234")]
+    question = {"id": "pin", "header": "PIN", "question": "Which PIN?", "options": options}
+    ui.say("/plan Plan the day.")
+    ui.wait_for("You said Plan the day.")
+    model.script.append([call("request_user_input", questions=[question])])
+    receipt = scene.ask()
+    with worker(scene):
+        ui.wait_for("Which PIN?")
+        failed = ended(scene, receipt)
+    assert "typed into the turn" in failed.detail
+    assert failed.report["may_ask"]
+
+
 def test_esc_stops_a_peers_turn(codex, model):
     scene, ui = codex.scene, codex.ui
     model.script.append(Pause())

@@ -1,5 +1,7 @@
 """Trouble with the provider, the thread or Codex costs as few Turns as it can."""
 
+import json
+import re
 import subprocess
 import time
 
@@ -50,7 +52,13 @@ def test_a_provider_that_cannot_be_reached_shows_in_the_log_and_in_status(scene,
     assert "Reconnecting" in caplog.text
 
 
-def test_a_brief_that_the_provider_rejects_leaves_the_thread_usable(scene, model):
+@pytest.mark.parametrize("is_open", [False, True])
+def test_a_brief_that_the_provider_rejects_leaves_the_thread_as_it_was(
+    request, home, model, is_open
+):
+    scene = request.getfixturevalue("codex").scene if is_open else request.getfixturevalue("scene")
+    home.configure('sandbox_mode = "danger-full-access"')
+
     def reject_an_output_without_a_call(request):
         is_bad = any("output" in item and not item.get("call_id") for item in request["input"])
         return 400 if is_bad else [message("Still here.")]
@@ -61,6 +69,8 @@ def test_a_brief_that_the_provider_rejects_leaves_the_thread_usable(scene, model
     assert turn(scene, receipt).cause == "executor_error"
     assert scene.runtime.turn(key).output == "Still here."
     assert "The codeword is heron." in heard(model.requests[-1])
+    sandboxes = re.findall(r"`sandbox_mode` is `([a-z-]+)`", json.dumps(model.requests))
+    assert set(sandboxes) == {"workspace-write" if is_open else "read-only"}
 
 
 def archive(home, thread):
