@@ -51,6 +51,9 @@ def a_misspelt_word_in_an_event_is_caught(event: Event) -> list[bool]:
         event.trigger == "publish",
         event.trigger == "published",  # type: ignore[comparison-overlap]
         event.dest == "cancelled",
+        event.dest == "canceled",  # type: ignore[comparison-overlap]
         event.cause == "outage",
+        event.cause == "outtage",  # type: ignore[comparison-overlap]
         event.source == "queued",
+        event.source == "qeued",  # type: ignore[comparison-overlap]
     ]
