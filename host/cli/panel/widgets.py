@@ -83,15 +83,25 @@ class Page(Box):
         self._view = view
         if from_top:
             self.scroll_to(y=0, animate=False, immediate=True)
-        self._lines, self._drawn_for = [], self.columns
-        self._rest = view.lines(self.columns) if view and self.columns > 0 else iter(())
-        self._draw_ahead()
+        self._lay_out(self.columns)
+        self.refresh()
 
-    def on_resize(self) -> None:
-        if self.columns == self._drawn_for:
-            self._draw_ahead()
-        else:
-            self.show(self._view)
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        self._fit(width - self.styles.scrollbar_size_vertical)
+        return len(self._lines)
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._fit(self.columns)  # Textual paints a new size before it announces it.
+        return super().render_lines(crop)
+
+    def _fit(self, columns: int) -> None:
+        if columns != self._drawn_for:
+            self._lay_out(columns)
+
+    def _lay_out(self, columns: int) -> None:
+        self._lines, self._drawn_for = [], columns
+        self._rest = self._view.lines(columns) if self._view and columns > 0 else iter(())
+        self._draw_ahead()
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
@@ -108,7 +118,6 @@ class Page(Box):
         wanted = self.scroll_offset.y + self.size.height + _LINES_AT_ONCE + more
         self._lines += islice(self._rest, max(wanted - len(self._lines), 0))
         self.virtual_size = Size(0, len(self._lines))
-        self.refresh()
 
     def line(self, y: int) -> tuple[Text, Style | None]:
         number = y + self.scroll_offset.y
@@ -128,7 +137,7 @@ class Pane(Box):
         self.index = 0
         self.filter = ""
         self.limit = _ROWS_AT_ONCE
-        self._drawn: dict[int, list[Text]] = {}
+        self._drawn: dict[tuple[int, int], list[Text]] = {}
 
     @property
     def row(self) -> Row | None:
@@ -166,15 +175,16 @@ class Pane(Box):
             self.index -= self.index > left
             self._redraw()
         self.reveal()
+        self.refresh()
 
     def reveal(self) -> None:
         if self.size.height:
             row = Region(0, self.index * ROW_HEIGHT, 1, ROW_HEIGHT)
             self.scroll_to_region(row, animate=False, immediate=True, force=True, x_axis=False)
-        self.refresh()
 
     def on_resize(self) -> None:
-        self._redraw()
+        if not self.rows:
+            self._redraw()
         self.reveal()
         self._ask_for_more()
 
@@ -203,9 +213,10 @@ class Pane(Box):
         if number >= len(self.rows):
             return Text(), None
         row = self.rows[number]
-        if number not in self._drawn:
-            self._drawn[number] = row.draw(self.columns - 2)
-        drawn = self._drawn[number][line]
+        width = self._frame[1] - 3  # The cursor, a margin and the scrollbar.
+        if (number, width) not in self._drawn:
+            self._drawn[number, width] = row.draw(width)
+        drawn = self._drawn[number, width][line]
         if row.gone:
             drawn = Text(drawn.plain, "dim strike")
         if number == self.index and self.has_class("-active"):
