@@ -175,7 +175,7 @@ class Queue(Protocol):
     def occupied(self) -> str | None:
         """Why a live executor cannot use the thread, in its own words."""
 
-    def queued_peer_turns(self) -> int: ...
+    def places_taken(self, entry: Entry) -> int: ...
 
     def over_budget_until(self, entry: Entry) -> float | None: ...
 
@@ -272,7 +272,7 @@ def _if_eligible(entry: Entry, facts: Facts, queue: Queue, limits: Limits) -> Pr
         return Progress(Blocker.GRANT_REVOKED if revoked else Blocker.EXPIRED, (again,))
     if entry.queued:
         return _queued(entry, queue)
-    if limits.queue_has_room(queue.queued_peer_turns()):
+    if limits.queue_has_room(queue.places_taken(entry)):
         return Progress(Blocker.NOT_ADMITTED, (Action.RETRY,))
     return Progress(Blocker.QUEUE_FULL, (*_to_advance(queue), Action.RETRY))
 

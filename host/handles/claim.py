@@ -37,6 +37,7 @@ class Claim:
         """The JSON that came with a person's text."""
         self._turn: Turn | None = started.turn
         self._unsaved: str | None = None
+        self._reasons: dict[object, str] = {}
         self.session_id = entry.session_id
         self.request_id = entry.request_id if entry.is_peer else None
         self.revision = entry.revision or None
@@ -97,8 +98,21 @@ class Claim:
         """For `with` or `async with`, around a wait for the owner: for an approval, say."""
         if not isinstance(reason, str):
             raise wrong_type("reason", "text", reason)
-        note = partial(writes.wait_for_owner, self._store, self._started.key)
-        return Block(self._store, partial(note, reason), partial(note, None))
+        block = object()
+        return Block(
+            self._store,
+            partial(self._wait_for, block, reason),
+            partial(self._wait_for, block, None),
+        )
+
+    def _wait_for(self, block: object, reason: str | None) -> None:
+        """Blocks can overlap, and the Turn waits until the last has ended."""
+        with self._store.writing:
+            self._reasons.pop(block, None)
+            if reason is not None:
+                self._reasons[block] = reason
+            latest = next(reversed(self._reasons.values()), None)
+            writes.wait_for_owner(self._store, self._started.key, latest)
 
     def _forget_turn(self, *_: object, **__: object) -> None:
         self._turn = None

@@ -26,6 +26,7 @@ from peerturn.reads import find, records
 from peerturn.reads import sources as listing
 from peerturn.reads.queues import Queues
 from peerturn.reads.wait import Wait
+from peerturn.upkeep.erase import erase
 from peerturn.writes import conversations, owner, sources
 from peerturn.writes.holder import Holder
 
@@ -160,10 +161,7 @@ class Conversation:
 
     def erase(self) -> None:
         """Stops its Turns, and removes its title, identity and texts from the store's files."""
-        self._store.writing.refuse_inside("erase")
-        with self._store.writing as now:
-            owner.erase(self._store, self.session_id, now)
-        self._store.scrub()
+        erase(self._store, self.session_id)
 
     def claim(self, *, wait: float = 0.0, turn_key: str | None = None) -> Claim | None:
         """Starts the next Turn, waiting up to `wait` seconds for one.

@@ -268,7 +268,12 @@ class Requester:
     def _rest(self, request_ids: list[str], timeout: float | None) -> Rest[RequestView]:
         checked = [ID.check("request_id", each) for each in request_ids]
         return Rest(
-            self._store, checked, lambda each: self._routed(each)[-1], self.inspect, timeout
+            self._store,
+            checked,
+            lambda each: self._routed(each)[-1],
+            self.inspect,
+            timeout,
+            self._id,
         )
 
     def _grant_wait(self, parent_request_id: str, timeout: float | None) -> Wait[Discovery]:

@@ -1,14 +1,16 @@
 """Waiting until work is at rest: until waiting any longer would make no sense."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Generic, TypeVar
 
 from peerturn.machines import progress
+from peerturn.machines.errors import Busy
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.persistence.store import Store
 from peerturn.reads.queues import is_in_cycle
 from peerturn.reads.wait import Wait
-from peerturn.writes import turns
+from peerturn.writes import requests, turns
 
 View = TypeVar("View")
 
@@ -23,6 +25,7 @@ class Rest(Generic[View]):
         load: Callable[[str], Entry],
         view: Callable[[str], View],
         timeout: float | None,
+        requester: int | None = None,
     ) -> None:
         store.writing.refuse_inside("wait")
         self._store = store
@@ -30,6 +33,7 @@ class Rest(Generic[View]):
         self._load = load
         self._view = view
         self._timeout = timeout
+        self._unannounced = requester
         self._wait = Wait(store, self._look, timeout, names)
 
     def result(self) -> View:
@@ -40,17 +44,25 @@ class Rest(Generic[View]):
 
     def _look(self) -> View | None:
         store, overdue = self._store, None
+        if (requester := self._unannounced) is not None:
+            self._unannounced = None
+            with suppress(Busy):  # Waiting needs no lock. It only may then miss a cycle.
+                requests.note_waiting(store, self._names, requester)
         with store.reading:
             for name in self._names:
                 entry = self._load(name)
                 if not progress.is_in_flight(entry) or is_in_cycle(store, entry):
                     return self._view(name)
-                if entry.is_due(store.clock()):
+                now = store.clock()
+                if entry.is_due(now) or (
+                    entry.is_overdue(now) and store.holders.is_gone(entry.holder)
+                ):
                     overdue = entry
         if overdue is None or store.db.readonly:
             return None
         # A deadline must end a wait even when there is no worker to notice it.
         turns.expire(store, overdue.key)
+        turns.settle_if_lost(store, overdue.session_id)
         return self._look()
 
     def _in_time(self, view: View | None) -> View:

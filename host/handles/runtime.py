@@ -36,6 +36,7 @@ from peerturn.machines.values.limits import Limits
 from peerturn.machines.values.parties import PROFILE, Identity
 from peerturn.persistence.store import Store
 from peerturn.reads import find
+from peerturn.upkeep.erase import erase
 from peerturn.upkeep.prune import prune
 from peerturn.upkeep.recover import recover
 from peerturn.upkeep.verify import verify
@@ -199,6 +200,10 @@ class Runtime(Looking, Following):
             require_function("progress", progress)
         return prune(self._store, moment, FLAG.check("dry_run", dry_run), progress)
 
+    def erase(self, session_id: str) -> None:
+        """`Conversation.erase` by id, so that one that was cut short can be repeated."""
+        erase(self._store, ID.check("session_id", session_id))
+
     def close(self) -> None:
         """Closes the store. A Turn that it still holds is then settled by the next to look."""
         self._holder.close()
@@ -210,6 +215,7 @@ class Runtime(Looking, Following):
     end_goal_async = asynchronous(end_goal)
     decline_async = asynchronous(decline)
     recover_async = in_thread(recover)
+    erase_async = in_thread(erase)
     prune_async = in_thread(prune)
 
     def __enter__(self) -> Self:

@@ -31,6 +31,10 @@ class Line:
         if self.held is None and known.shares_thread:
             self.held = store.queues.held_on_thread(known.address)
         self.holder_lost = self.held is not None and store.holders.is_gone(self.held.holder)
+        self._has_erased_run = any(
+            run.takes(known.identity, now) and not store.holders.is_gone(run.holder)
+            for run in store.queues.erased_runs()
+        )
         self._for_a_person = self._situation(human=True)
         if self.paused and queue.is_attended(self._servers):
             self._for_a_person = self._for_a_person._replace(paused=False)
@@ -67,11 +71,17 @@ class Line:
 
     @cached_property
     def occupied(self) -> str | None:
+        if self._has_erased_run:
+            return "A Turn of an erased conversation is still ending on this thread."
         holder, words = self._store.servers.occupied(self._known.session_id) or (None, None)
         return None if holder is None or self._store.holders.is_gone(holder) else words
 
-    def queued_peer_turns(self) -> int:
-        return self._store.queues.queued_peer_turns(self._known.session_id)
+    def places_taken(self, entry: Entry) -> int:
+        queues, session_id = self._store.queues, self._known.session_id
+        waiting = (
+            each for each in queues.queued_by_source(session_id) if self.over_budget_until(each[0])
+        )
+        return queue.places_taken(entry, queues.queued_peer_turns(session_id), waiting)
 
     def over_budget_until(self, entry: Entry) -> float | None:
         budget = self._store.grants.budget(entry) if entry.is_peer else None
@@ -90,7 +100,7 @@ class Line:
             facts,
             human,
             disconnected=not self.connected,
-            thread_taken=self.held is not None,
+            thread_taken=self.held is not None or self._has_erased_run,
             paused=self.paused,
             over_budget=over_budget,
         )

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from peerturn.machines.lifecycle import answers, turns
+from peerturn.machines.lifecycle import answers
 from peerturn.machines.lifecycle.entry import Entry, Lane
 from peerturn.machines.records import Turn
 from peerturn.persistence.store import Store
@@ -40,11 +40,11 @@ def unverified(
 
 
 def lost(store: Store, executor: str | None, among: Sequence[str] | None) -> list[Turn]:
-    """The Turns whose holder died after reporting on them, and which may yet be read back."""
+    """The Turns whose holder died after reporting on them, and which are yet to be read back."""
     return [
         records.turn(store, entry)
-        for entry in store.queues.lost()
-        if turns.may_be_read_back(entry) and _is_served(store, entry, executor, among)
+        for entry in store.queues.left_running()
+        if _is_served(store, entry, executor, among)
     ]
 
 

@@ -8,6 +8,7 @@ from peerturn.machines.lifecycle.requests import may_be_pruned
 from peerturn.machines.records import Pruning
 from peerturn.persistence.sqlite.connection import Row
 from peerturn.persistence.store import Store
+from peerturn.upkeep.erase import finish_erasing
 from peerturn.writes import serving
 
 _PAGE = 200
@@ -40,6 +41,8 @@ def prune(
         with store.writing:
             serving.forget_the_dead(store)
             store.holders.sweep()
+        if not store.writing.is_open_here:
+            finish_erasing(store)
     return Pruning(requests, human_turns)
 
 

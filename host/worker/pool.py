@@ -78,6 +78,8 @@ class Pool:
         self._scripts = Scripts(holder, calls, policy, self.arrears, shutdown)
         self._hung: set[str] = set()
         self.jobs: list[_Job] = []
+        self.has_served = False
+        """A Turn has ended since this was cleared, and may have freed a thread for another."""
         self.filled_at: object = None
         """The store's version when places were last offered, unless one has come free since."""
 
@@ -206,6 +208,7 @@ class Pool:
         self.jobs.remove(job)
         self.filled_at = None
         self._drains.served += served
+        self.has_served |= served
         if not served:
             with suppress(Busy, StoreError):  # The scheduler's next look meets it too.
                 job.rest()

@@ -148,6 +148,9 @@ class Scheduler:
             return
         self._lull_ends = 0.0
         is_last_look = bool(self._drains.begun) and not pool.jobs
+        if is_last_look and pool.has_served:
+            pool.has_served = False
+            pool.rota.wake(everyone=True)
         if is_last_look or now >= self._next_recheck:
             self._recheck(now)
         pool.fill()

@@ -74,9 +74,8 @@ class Scripts:
         for turn in arrears.lost(session_id):
             try:
                 text = yield Ask("read_back", turn)
-                if text is not None:
-                    late = _text("read_back", text)
-                    yield Write(partial(turns.add_late_output, store, turn.key, late))
+                late = None if text is None else _text("read_back", text)
+                yield Write(partial(turns.add_late_output, store, turn.key, late))
             except Occupied as error:
                 self._log_trouble(session_id, "is occupied", error)
                 yield self._note_occupied(session_id, error)
@@ -145,7 +144,8 @@ class Scripts:
             failure = failure._replace(cause=Cause.SHUTDOWN, detail=SHUT_DOWN)
 
         def fail() -> Turn:
-            turns.expire(store, key)  # The executor may have seen the deadline before we did.
+            with suppress(Pruned):
+                turns.expire(store, key)  # The executor may have seen the deadline before we did.
             return turns.fail(store, key, **failure._asdict())
 
         cause: Cause | None = failure.cause

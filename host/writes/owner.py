@@ -1,13 +1,12 @@
 """What an owner does to their conversation's queue. Call inside a write."""
 
-from peerturn.machines.lifecycle import answers, grants, requests, turns
+from peerturn.machines.lifecycle import answers, requests, turns
 from peerturn.machines.lifecycle.entry import Entry, Lane
 from peerturn.machines.lifecycle.queue import Pause
 from peerturn.machines.records import Turn
 from peerturn.machines.values import data
-from peerturn.machines.values.parties import Identity, goes_by
+from peerturn.machines.values.parties import Identity
 from peerturn.persistence.store import Store
-from peerturn.persistence.tables import erase as erasing
 from peerturn.reads import find, records
 from peerturn.writes import conversations
 
@@ -48,18 +47,3 @@ def release(store: Store, entry: Entry, now: float) -> None:
 def dismiss(store: Store, entry: Entry, now: float) -> None:
     requests.dismiss(entry)
     store.entries.save(entry, now)
-
-
-def erase(store: Store, session_id: str, now: float) -> None:
-    known = store.conversations.get(session_id)
-    if known is None:
-        return
-    for lane in (Lane.HELD, Lane.QUEUED):
-        for entry in store.entries.in_lane(lane, session_id):
-            stop(store, entry, now, force=True)
-    store.grants.move(grants.revoke(store.grants.states(None, session_id)), now)
-    for source_id, source in store.sources.naming_a_conversation():
-        if source.to and goes_by(source.to, session_id, known.title):
-            store.sources.set_wanted(source_id, source, session_id)
-    erasing.erase(store.db, session_id)
-    conversations.refresh(store, store.conversations.on_thread(known.identity))

@@ -14,6 +14,7 @@ from peerturn.machines.values.parties import Recipient
 from peerturn.persistence.store import Store
 from peerturn.persistence.tables.texts import Input
 from peerturn.reads import find, records
+from peerturn.reads.queues import Line
 
 
 def request(
@@ -121,7 +122,30 @@ def _resume(store: Store, entry: Entry, now: float) -> Receipt:
 
 def _admit(store: Store, entry: Entry, facts: Facts, now: float) -> None:
     if entry.pending:
-        queued = store.queues.queued_peer_turns(entry.session_id)
-        requests.admit(entry, facts, store.settings.limits(), queued, now)
-    if session_id := store.requesters.speaks_from(entry.requester):
-        requests.note_asker(entry, store.queues.held_id(session_id))
+        limits, taken = store.settings.limits(), store.queues.queued_peer_turns(entry.session_id)
+        if not limits.queue_has_room(taken):  # Only then is a closer count worth its time.
+            line = Line(store, find.conversation(store, entry.session_id), now)
+            taken = line.places_taken(entry)
+        requests.admit(entry, facts, limits, taken, now)
+    requests.note_asker(entry, asking_turn(store, entry.requester))
+
+
+def asking_turn(store: Store, requester: int) -> int | None:
+    """The Turn that is held in the conversation that a requester speaks from."""
+    session_id = store.requesters.speaks_from(requester)
+    return store.queues.held_id(session_id) if session_id else None
+
+
+def note_waiting(store: Store, request_ids: Sequence[str], requester: int) -> None:
+    """Notes which Turn now waits for these requests. It writes only if that is news."""
+    with store.reading:
+        asking = asking_turn(store, requester)
+        if asking is None or store.db.readonly:
+            return
+        last = (find.request(store, each, requester)[-1] for each in request_ids)
+        stale = [entry.key for entry in last if entry.live and entry.asked_in != asking]
+    if stale:
+        with store.writing as now:
+            for entry in filter(None, map(store.entries.by_key, stale)):
+                requests.note_asker(entry, asking)
+                store.entries.save(entry, now)

@@ -4,14 +4,16 @@ Each function is one level of a transaction. Alone it commits; a worker puts sev
 """
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from functools import wraps
+from typing import Concatenate, NamedTuple, ParamSpec
 
-from peerturn.machines.errors import Busy, PeerturnError
+from peerturn.machines.errors import Busy, PeerturnError, Pruned
 from peerturn.machines.lifecycle import answers, turns
 from peerturn.machines.lifecycle.answers import Verdict
 from peerturn.machines.lifecycle.entry import Entry
+from peerturn.machines.lifecycle.queue import Pause
 from peerturn.machines.lifecycle.states import Cause
 from peerturn.machines.records import Turn
 from peerturn.machines.values.answer import model_input
@@ -21,6 +23,8 @@ from peerturn.persistence.store import Store
 from peerturn.reads import find, records
 from peerturn.reads.queues import Line
 from peerturn.writes import serving
+
+Arguments = ParamSpec("Arguments")
 
 logger = logging.getLogger("peerturn")
 
@@ -33,6 +37,25 @@ class Started(NamedTuple):
     identity: Identity
     """The identity that it was checked with."""
     model_input: str
+
+
+def _ends_a_run(
+    write: Callable[Concatenate[Store, str, Arguments], Turn],
+) -> Callable[Concatenate[Store, str, Arguments], Turn]:
+    """A holder that makes this write is done with the thread, even if the Turn has been erased."""
+
+    @wraps(write)
+    def ending(
+        store: Store, key: str, /, *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> Turn:
+        try:
+            return write(store, key, *args, **kwargs)
+        except Pruned:
+            with store.writing:
+                store.queues.end_erased_run(key)
+            raise
+
+    return ending
 
 
 def start_next(
@@ -100,6 +123,7 @@ def _model_input(store: Store, entry: Entry) -> str:
     return model_input(entry.request_id, entry.revision, entry.digest, sent.reason, sent.brief)
 
 
+@_ends_a_run
 def save_output(store: Store, key: str, text: str, *, may_complete: bool) -> Turn:
     with store.writing as now:
         entry = find.held_once(store, key)
@@ -114,9 +138,15 @@ def save_output(store: Store, key: str, text: str, *, may_complete: bool) -> Tur
         return records.turn_with(store, entry, output)
 
 
-def add_late_output(store: Store, key: str, text: str) -> Turn:
-    """Saves what an executor read back of a Turn whose holder was lost."""
-    return save_output(store, key, text, may_complete=False)
+def add_late_output(store: Store, key: str, text: str | None) -> None:
+    """Saves what an executor read back, if anything, of a Turn whose holder was lost."""
+    with store.writing as now:
+        entry = find.held_once(store, key)
+        if text is not None and store.texts.output(entry) is None:
+            save_output(store, key, text, may_complete=False)
+            entry = find.held_once(store, key)
+        entry.left_running = False
+        store.entries.save(entry, now)
 
 
 def publish(
@@ -158,6 +188,7 @@ def _fail_to_write(store: Store, key: str, detail: str, *, unobserved: bool) -> 
         store.entries.save(entry, now)
 
 
+@_ends_a_run
 def fail(
     store: Store,
     key: str,
@@ -197,7 +228,11 @@ def _add_conclusion(store: Store, entry: Entry, verdict: Verdict, output: Output
 
 
 def _save_after_run(store: Store, entry: Entry, retry_after: float | None, now: float) -> None:
-    store.queues.change_pause(entry.session_id, lambda pause: pause.after(entry, retry_after, now))
+    def after(pause: Pause) -> Pause:
+        person_waiting = pause.people_first and store.queues.has_human_turn(entry.session_id)
+        return pause.after(entry, retry_after, now, person_waiting=person_waiting)
+
+    store.queues.change_pause(entry.session_id, after)
     store.entries.save(entry, now)
 
 
@@ -241,6 +276,7 @@ def wait_for_owner(store: Store, key: str, reason: str | None) -> None:
             store.entries.save(entry, now)
 
 
+@_ends_a_run
 def settle(
     store: Store,
     key: str,
@@ -262,6 +298,9 @@ def settle(
 
 def settle_lost(store: Store, entry: Entry) -> Turn:
     store.holders.tidy(entry.holder)
+    with store.writing as now:
+        turns.lose_holder(entry)
+        store.entries.save(entry, now)
     return settle(store, entry.key, Cause.HOLDER_LOST, _HOLDER_LOST)
 
 

@@ -75,6 +75,8 @@ class Entry:
     """The address that its conversation had when it started."""
     observed: bool = False
     """Its executor reported an identity before it started, and so must again before a result."""
+    left_running: bool = False
+    """Its holder died, and no executor has yet been asked what its agent went on to do."""
     waiting_for: str | None = None
     """What its executor is waiting for the owner to do."""
     asked_in: int | None = None

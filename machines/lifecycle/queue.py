@@ -7,12 +7,15 @@ from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.lifecycle.guards import Situation
 from peerturn.machines.lifecycle.states import Cause, TurnState
 from peerturn.machines.lifecycle.tables import TURN
+from peerturn.machines.values import codec
+from peerturn.machines.values.parties import Identity
 
 HOUR = 3_600
 FAILURES_IN_AN_OUTAGE = 3
 FIRST_BACK_OFF = 15.0
 LONGEST_BACK_OFF = 900.0
 LONGEST_PAUSE = 7 * 24 * HOUR
+_ERASED_RUN_SECONDS = 60
 
 
 class Pause(NamedTuple):
@@ -27,12 +30,14 @@ class Pause(NamedTuple):
     def holds(self, now: float) -> bool:
         return self.until is not None and now < self.until
 
-    def after(self, ran: Entry, retry_after: float | None, now: float) -> "Pause":
+    def after(
+        self, ran: Entry, retry_after: float | None, now: float, *, person_waiting: bool
+    ) -> "Pause":
         """How it stands after the moves that a holder has just made for this Turn."""
         if not any(move.machine == TURN.name for move in ran.moves):
             return self
         if ran.turn_state in (TurnState.SAVED_OUTPUT, TurnState.COMPLETED):
-            return Pause(people_first=self.people_first and not ran.is_peer)
+            return Pause(people_first=self.people_first and person_waiting)
         if ran.cause not in (Cause.OUTAGE, Cause.EXECUTOR_ERROR, Cause.TIMED_OUT):
             return self
         if ran.cause is not Cause.OUTAGE and self.failures + 1 < FAILURES_IN_AN_OUTAGE:
@@ -48,6 +53,32 @@ class Pause(NamedTuple):
     def after_input(self) -> "Pause":
         """A person who writes is there to see what happens, so their Turns are tried at once."""
         return self.resumed()._replace(people_first=True) if self.back_off else self
+
+
+class ErasedRun(NamedTuple):
+    """A Turn that was erased as it ran, and whose model may still be at work."""
+
+    key: str
+    holder: str
+    thread: str
+    until: float
+    """Nobody can force a Turn that is gone to stop, so a hung one keeps its thread only so long."""
+
+    @classmethod
+    def of(cls, entry: Entry, identity: Identity, now: float) -> "ErasedRun":
+        return cls(entry.key, entry.holder or "", _thread(identity), now + _ERASED_RUN_SECONDS)
+
+    def takes(self, identity: Identity, now: float) -> bool:
+        return now < self.until and self.thread == _thread(identity)
+
+
+def _thread(identity: Identity) -> str:
+    return codec.digest([identity.executor, identity.native_thread])
+
+
+def places_taken(entry: Entry, queued: int, over_budget: Iterable[tuple[Entry, int]]) -> int:
+    """How full a queue is for a revision. Others' Turns that are over budget keep nobody out."""
+    return queued - sum(count for other, count in over_budget if other.source != entry.source)
 
 
 def over_budget_until(starts: Sequence[float], turns_per_hour: int) -> float | None:

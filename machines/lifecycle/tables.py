@@ -163,12 +163,17 @@ COUPLINGS = (
     Coupling("answer", A.RECOVERED, "result", CREATE, "its one result"),
 )
 
-_ALREADY_HAPPENED = {
+_BEYOND_VETO = {
+    SOURCE.name: {CREATE, "answer", "ask", "close"},
     TURN.name: {"save_output", "salvage", "complete", "interrupt", "cancel", "fail"},
     ANSWER.name: {CREATE, "doubt", "withhold", "give_up"},
 }
 
 
 def can_be_vetoed(machine: str, trigger: str) -> bool:
-    """Whether a host may refuse a move. One that records what already happened, it may not."""
-    return trigger not in _ALREADY_HAPPENED.get(machine, ())
+    """Whether a host may refuse a move.
+
+    It may not refuse one that records what already happened. Nor may it refuse a source's, which
+    has no conversation: a hook that expects one would refuse them all by accident.
+    """
+    return trigger not in _BEYOND_VETO.get(machine, ())

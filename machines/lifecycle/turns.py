@@ -77,7 +77,13 @@ def resave(saved: Output, offered: Output) -> None:
 
 def may_be_read_back(entry: Entry) -> bool:
     """Its holder died, and the agent may have gone on to answer all the same."""
-    return entry.cause is Cause.HOLDER_LOST and entry.unanswered and entry.answer_state is None
+    is_wanted = entry.unanswered and not entry.dismissed
+    return entry.cause is Cause.HOLDER_LOST and is_wanted and entry.answer_state is None
+
+
+def lose_holder(entry: Entry) -> None:
+    """Only by its report can an executor find the run again."""
+    entry.left_running = bool(entry.has_report) and not awaits_publication(entry)
 
 
 def awaits_publication(entry: Entry) -> bool:
@@ -139,6 +145,8 @@ def stop(entry: Entry, *, force: bool, now: float) -> None:
     """The owner stops a Turn: their own is cancelled, and a peer's fails for good."""
     _halt(entry, Cause.STOPPED if entry.is_peer else None, "The owner stopped it.", now)
     answers.give_up(entry)
+    if entry.left_running and may_be_read_back(entry):
+        entry.move_revision("dismiss", Situation(cause=entry.cause))
     if force:
         _confirm_stop(entry, now)
 

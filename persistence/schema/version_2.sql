@@ -61,6 +61,7 @@ CREATE TABLE peerturn_spending (
 ALTER TABLE peerturn_entries ADD COLUMN answer_state TEXT;
 ALTER TABLE peerturn_entries ADD COLUMN ran_on INTEGER;
 ALTER TABLE peerturn_entries ADD COLUMN observed INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE peerturn_entries ADD COLUMN left_running INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE peerturn_entries ADD COLUMN asked_in INTEGER;
 ALTER TABLE peerturn_entries ADD COLUMN expires_at REAL;
 ALTER TABLE peerturn_entries ADD COLUMN due_at REAL;
@@ -87,8 +88,7 @@ WHERE detail IS NOT NULL OR recoverable OR lane = 'held';
 UPDATE peerturn_entries SET lane = 'failed' WHERE lane = 'owed' AND answer_state = 'withheld';
 CREATE INDEX peerturn_deadlines ON peerturn_entries (due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX peerturn_askers ON peerturn_entries (asked_in) WHERE asked_in IS NOT NULL;
-CREATE INDEX peerturn_lost_turns ON peerturn_entries (session_id)
-    WHERE cause = 'holder_lost' AND outstanding;
+CREATE INDEX peerturn_lost_turns ON peerturn_entries (session_id) WHERE left_running;
 
 ALTER TABLE peerturn_inputs ADD COLUMN message_checksum INTEGER;
 ALTER TABLE peerturn_inputs ADD COLUMN checksum INTEGER;
@@ -150,6 +150,18 @@ CREATE TABLE peerturn_erased (
     earlier_results INTEGER
 );
 ALTER TABLE peerturn_tombstones ADD COLUMN erased INTEGER NOT NULL DEFAULT 0;
+
+-- A Turn that was erased as it ran. It keeps its thread, named by a digest, until its holder is done.
+CREATE TABLE peerturn_erased_runs (
+    key    TEXT PRIMARY KEY,
+    holder TEXT NOT NULL,
+    thread TEXT NOT NULL,
+    until  REAL NOT NULL
+) WITHOUT ROWID;
+
+-- How many erasures have deleted their rows, and after how many of those the files were scrubbed.
+ALTER TABLE peerturn_settings ADD COLUMN erasures INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE peerturn_settings ADD COLUMN scrubbed INTEGER NOT NULL DEFAULT 0;
 
 -- A version-1 process may still be running. Its inserts by position fail on the new columns, and
 -- these refuse the rest of what it could get wrong.

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 
 from peerturn.machines.lifecycle.entry import Entry
-from peerturn.machines.lifecycle.queue import Pause
+from peerturn.machines.lifecycle.queue import ErasedRun, Pause
 from peerturn.persistence.checksums import checksum, require_intact
 from peerturn.persistence.sqlite.connection import Connection
 from peerturn.persistence.tables.entries import PLACE, SELECT, Entries
@@ -88,6 +88,16 @@ class Queues:
         )
         return count
 
+    def queued_by_source(self, session_id: str) -> list[tuple[Entry, int]]:
+        """For each grant with a budget and queued Turns, one of those Turns and their number."""
+        rows = self._db.rows(
+            """SELECT key, count(*) FROM peerturn_entries INDEXED BY peerturn_lanes
+            CROSS JOIN peerturn_grants USING (source, address)
+            WHERE lane = 'queued' AND session_id = ? AND turns_per_hour GROUP BY source, address""",
+            (session_id,),
+        )
+        return [(self._entries.listed(key), count) for key, count in rows]
+
     def has_human_turn(self, session_id: str) -> bool:
         return bool(
             self._db.rows(
@@ -100,14 +110,19 @@ class Queues:
     def asked_in(self, turn: Entry) -> list[Entry]:
         return self._entries.select(f"{SELECT} WHERE asked_in = ?", (turn.id,))
 
-    def lost(self) -> list[Entry]:
-        """Outstanding revisions whose holder was lost, that have a report and no output."""
-        return self._entries.select(
-            f"""{SELECT} WHERE id IN (
-                SELECT id FROM peerturn_entries INDEXED BY peerturn_lost_turns
-                WHERE cause = 'holder_lost' AND outstanding AND has_report
-            ) AND id NOT IN (SELECT entry FROM peerturn_outputs)"""
-        )
+    def left_running(self) -> list[Entry]:
+        ids = "SELECT id FROM peerturn_entries INDEXED BY peerturn_lost_turns WHERE left_running"
+        return self._entries.select(f"{SELECT} WHERE id IN ({ids})")
+
+    def erased_runs(self) -> list[ErasedRun]:
+        sql = "SELECT key, holder, thread, until FROM peerturn_erased_runs"
+        return [ErasedRun(*row) for row in self._db.settled_rows(sql)]
+
+    def add_erased_run(self, run: ErasedRun) -> None:
+        self._db.write("INSERT INTO peerturn_erased_runs VALUES (?, ?, ?, ?)", run)
+
+    def end_erased_run(self, key: str) -> None:
+        self._db.write("DELETE FROM peerturn_erased_runs WHERE key = ?", (key,))
 
     def waiting_conversations(
         self,

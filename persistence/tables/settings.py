@@ -46,6 +46,17 @@ class Settings:
     def note_pruned(self, seq: int) -> None:
         self._write("pruned_through = max(pruned_through, ?)", seq)
 
+    def note_erasure(self) -> None:
+        self._write("erasures = erasures + 1")
+
+    def unscrubbed_erasure(self) -> int | None:
+        """The number of the last erasure, if the store's files may still hold its text."""
+        erasures, scrubbed = self._read("erasures, scrubbed")
+        return erasures if erasures != scrubbed else None
+
+    def note_scrubbed(self, erasure: int) -> None:
+        self._write("scrubbed = max(scrubbed, ?)", erasure)
+
     def _read(self, columns: str) -> Row:
         for row in self._db.settled_rows(f"SELECT {columns} FROM peerturn_settings"):
             return row

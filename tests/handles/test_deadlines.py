@@ -85,3 +85,11 @@ def test_a_pending_revision_is_not_admitted_after_it(timed, clock, path):
         ask(timed)
     view = timed.requester.inspect(full.value.request_id)
     assert (view.blocked_by, view.actions) == ("expired", ("revise",))
+
+
+def test_it_ends_a_wait_though_the_turns_holder_has_died(timed, clock, path):
+    receipt = ask(timed)
+    with Runtime(path, clock=clock) as other:
+        other.conversation("session-1").claim()
+    clock.now += 60
+    assert timed.requester.wait(receipt.request_id, timeout=0).turn.cause == "expired"

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
 
@@ -110,3 +111,48 @@ def test_prune_takes_the_events_that_it_left(secret, path):
     secret.runtime.prune(2e9)
     with Runtime(path) as runtime:
         assert (runtime.events(), runtime.verify()) == ([], [])
+
+
+@pytest.mark.parametrize("end", ["finish", "fail", "hang"])
+def test_a_turn_that_is_erased_as_it_runs_keeps_its_thread_until_it_ends(timed, clock, end):
+    identity, _ = timed.conversation.identity, timed.say()
+    claim = timed.conversation.claim()
+    timed.conversation.erase()
+    again = timed.runtime.connect("session-1", identity)
+    again.submit("A clean slate", key="again")
+    assert (again.claim(), timed.runtime.item("again").blocked_by) == (None, "occupied")
+    if end == "hang":
+        clock.now += 60
+    else:
+        with pytest.raises(Pruned):
+            getattr(claim, end)("Too late")
+    assert again.claim().turn.key == "again"
+
+
+def test_one_that_was_cut_short_is_finished_by_repeating_it_from_anywhere(
+    secret, path, monkeypatch
+):
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
+        patch.setattr(secret.runtime._store, "scrub", Mock(side_effect=KeyboardInterrupt))
+        secret.conversation.erase()
+    assert subprocess.run(["grep", "-rlq", WORD, path.parent]).returncode == 0
+    with Runtime(path) as runtime:
+        runtime.erase("gone")
+    assert subprocess.run(["grep", "-rl", WORD, path.parent]).returncode == 1
+
+
+def test_a_source_that_waits_for_another_conversation_of_that_title_still_does(scene):
+    scene.runtime.connect("session-1", scene.conversation.identity, title="Billing")
+    theirs = scene.runtime.connect("theirs", testing.identity("t"), title="Billing")
+    scene.requester.open_source("job", "A job")
+    scene.requester.ask_for_grant("job", to="Billing")
+    scene.conversation.erase()
+    assert [source.to for source in theirs.sources(waiting=True)] == ["Billing"]
+
+
+def test_a_hook_that_looks_up_each_events_conversation_spoils_neither_it_nor_a_source(scene):
+    scene.say()
+    scene.runtime.before_commit(lambda event, db: scene.runtime.conversation(event.session_id))
+    assert scene.requester.open_source("job", "A job").open
+    scene.conversation.erase()
+    assert scene.runtime.conversations() == []

@@ -64,6 +64,15 @@ def test_a_turn_says_while_it_waits_for_its_owner(scene):
     assert blocker(scene, receipt) is None
 
 
+def test_a_turn_waits_until_the_last_of_several_approvals_is_answered(scene):
+    receipt = scene.ask()
+    claim = scene.conversation.claim()
+    with claim.waiting("First"):
+        with claim.waiting("Second"):
+            pass
+        assert scene.runtime.request(receipt.request_id).blocked_detail == "First"
+
+
 def test_no_worker_is_the_blocker_until_a_live_runtime_claims(scene, path):
     receipt = scene.ask()
     assert scene.runtime.request(receipt.request_id).actions == ("start_worker",)

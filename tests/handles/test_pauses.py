@@ -103,3 +103,11 @@ def test_no_pause_holds_up_a_person_who_is_at_the_screen_of_an_exclusive_worker(
         "completed",
         "published",
     )
+
+
+def test_people_go_first_only_until_none_is_waiting(timed):
+    timed.ask()
+    timed.conversation.claim().outage("Down")
+    timed.say(), run(timed)
+    peer, person = timed.ask(), timed.say()
+    assert [run(timed).key, run(timed).key] == [peer.turn_key, person.key]

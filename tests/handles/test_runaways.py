@@ -2,7 +2,7 @@
 
 import pytest
 
-from peerturn import testing
+from peerturn import Limits, QueueFull, Runtime, testing
 from support.steps import blocker, run
 
 
@@ -91,3 +91,23 @@ def test_a_request_from_an_earlier_turn_closes_no_ring_until_it_is_asked_again(r
     assert blocker(back, reply) == "turn_ahead"
     there.requester.request("a-b", there.recipient, "op", testing.brief())
     assert blocker(back, reply) == "cycle"
+
+
+def test_waiting_in_a_later_turn_for_an_earlier_request_closes_a_ring_too(runtime):
+    there, back = asks(runtime, "a", "b"), asks(runtime, "b", "a")
+    begin_a_turn(there)
+    first = there.ask()
+    begin_a_turn(back)
+    back.ask()
+    assert there.requester.wait(first.request_id, timeout=0).blocked_by == "cycle"
+
+
+def test_turns_that_are_over_budget_fill_the_queue_only_for_their_own_source(timed, path):
+    Runtime(path, limits=Limits(queued_peer_turns=2)).close()
+    other = testing.scene(timed.runtime, parent_request_id="parent-2")
+    timed.conversation.allow("parent-1", turns_per_hour=1)
+    timed.ask(), run(timed), timed.ask(), timed.ask()
+    assert [other.ask().stage, other.ask().stage] == ["queued", "queued"]
+    for scene in (timed, other):
+        with pytest.raises(QueueFull):
+            scene.ask()

@@ -233,7 +233,7 @@ def what_version_2_added(runtime):
     asker.ask_for_grant("waiting", to="Budget")
 
     desk = Desk(runtime, "erased")
-    desk.ask()
+    desk.start()
     desk.conversation.erase()
 
 

@@ -1,0 +1,62 @@
+"""`Runtime.erase`: removing a conversation, first from the tables and then from the files."""
+
+from peerturn.machines.lifecycle import grants
+from peerturn.machines.lifecycle.entry import Lane
+from peerturn.machines.lifecycle.queue import ErasedRun
+from peerturn.machines.records import Source
+from peerturn.persistence.store import Store
+from peerturn.persistence.tables import erase as rows
+from peerturn.persistence.tables.conversations import ConversationRow
+from peerturn.reads import find
+from peerturn.writes import conversations, owner
+
+
+def erase(store: Store, session_id: str) -> None:
+    store.writing.refuse_inside("erase")
+    with store.writing as now:
+        if known := store.conversations.get(session_id):
+            _end_its_work(store, known)
+            rows.erase(store.db, session_id)
+            store.settings.note_erasure()
+            conversations.refresh(store, store.conversations.on_thread(known.identity))
+            _forget_its_title(store, known)
+            for run in store.queues.erased_runs():
+                if now >= run.until:
+                    store.queues.end_erased_run(run.key)
+    finish_erasing(store)
+
+
+def finish_erasing(store: Store) -> None:
+    """Scrubs the files, if this or any earlier erasure has yet to."""
+    with store.reading:
+        erasure = store.settings.unscrubbed_erasure()
+    if erasure is not None:
+        store.scrub()
+        with store.writing:
+            store.settings.note_scrubbed(erasure)
+
+
+def _end_its_work(store: Store, known: ConversationRow) -> None:
+    # A level of its own, so that hooks see these events while the conversation is still there.
+    with store.writing as now:
+        for lane in (Lane.HELD, Lane.QUEUED, Lane.OWED, Lane.FAILED, Lane.DROPPED):
+            for entry in store.entries.in_lane(lane, known.session_id):
+                if entry.held:
+                    store.queues.add_erased_run(ErasedRun.of(entry, known.identity, now))
+                owner.stop(store, entry, now, force=True)
+        store.grants.move(grants.revoke(store.grants.states(None, known.session_id)), now)
+
+
+def _forget_its_title(store: Store, erased: ConversationRow) -> None:
+    """A source that named it by its title now names its id, unless it could mean another."""
+    for source_id, source in store.sources.naming_a_conversation():
+        if not _is_named(erased, source):
+            continue
+        others = (find.conversation(store, each) for each in store.conversations.session_ids())
+        if not any(_is_named(other, source) for other in others):
+            store.sources.set_wanted(source_id, source, erased.session_id)
+
+
+def _is_named(known: ConversationRow, source: Source) -> bool:
+    is_visible = source.operator in (None, known.identity.operator)
+    return is_visible and grants.is_meant_for(source, known.session_id, known.title)
