@@ -19,7 +19,9 @@ from peerturn.machines import (
     Facts,
     GrantState,
     InvalidInput,
+    Situation,
     TurnState,
+    TurnTrigger,
     check,
     model_input,
     response_schema,
@@ -44,8 +46,9 @@ class Job:
     def digest(self) -> str:
         return hashlib.sha256(f"{self.id} {self.brief.canonical}".encode()).hexdigest()
 
-    def move(self, trigger: str, cause: Cause | None = None) -> None:
-        self.state, self.cause = TURN.step(self.state, trigger), cause
+    def move(self, trigger: TurnTrigger, situation: Situation) -> None:
+        """Raises, with the reason, unless the move exists and its guards hold."""
+        self.state, self.cause = TURN.step(self.state, trigger, situation), situation.cause
 
 
 @dataclass
@@ -57,21 +60,21 @@ class Host:
     def run(self, job: Job, model: Model) -> None:
         if self.refuses(job):
             return
-        job.move("start")
+        job.move("start", Situation(self.facts(job)))
         prompt = model_input(job.id, 1, job.digest, "Original request", job.brief.canonical)
         job.output = model(prompt, response_schema(1, job.digest))
-        job.move("save_output")
+        job.move("save_output", Situation())
         if self.refuses(job):
             return
         try:
             job.answer = Answer.parse(job.output, revision=1, digest=job.digest)
         except InvalidInput:
-            job.move("fail", Cause.INVALID_ANSWER)
+            job.move("fail", Situation(cause=Cause.INVALID_ANSWER))
         else:
-            job.move("publish")
+            job.move("publish", Situation(self.facts(job), answer_valid=True))
 
-    def refuses(self, job: Job) -> bool:
-        facts = Facts(
+    def facts(self, job: Job) -> Facts:
+        return Facts(
             cancelled=job.cancelled,
             current=True,
             source_open=True,
@@ -80,8 +83,10 @@ class Host:
             unavailable=None,
             grant=self.grant,
         )
-        if refusal := check(facts):
-            job.move(refusal.trigger, refusal.cause)
+
+    def refuses(self, job: Job) -> bool:
+        if refusal := check(self.facts(job)):
+            job.move(refusal.trigger, Situation(self.facts(job), cause=refusal.cause))
         return refusal is not None
 
 

@@ -8,6 +8,7 @@ from peerturn.machines.errors import IllegalTransition, InvalidInput, PeerturnEr
 from peerturn.machines.lifecycle.eligibility import Facts, Refusal, check
 from peerturn.machines.lifecycle.guards import Situation
 from peerturn.machines.lifecycle.machine import StateMachine, Transition
+from peerturn.machines.lifecycle.states import TurnTrigger
 from peerturn.machines.lifecycle.tables import (
     ANSWER,
     COUPLINGS,
@@ -62,6 +63,7 @@ __all__ = [
     "StateMachine",
     "Transition",
     "TurnState",
+    "TurnTrigger",
     "Unavailable",
     "check",
     "model_input",

@@ -123,7 +123,7 @@ _SENTENCES = {
     Action.REVISE: "the requester can revise the request to get a new Turn",
     Action.READ: "the requester reads the result",
     Action.CONSUME: "the requester checks the result and consumes it",
-    Action.START_WORKER: "the owner starts a worker for the conversation",
+    Action.START_WORKER: "it waits until the owner opens the conversation or starts a worker",
     Action.FREE_THREAD: "the conversation's thread becomes free for its executor",
     Action.RESUME: "the pause runs out, or the owner resumes the queue",
     Action.RAISE_BUDGET: "the hour passes, or the owner allows more Turns",

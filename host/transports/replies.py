@@ -124,6 +124,7 @@ def sources(open_sources: Sequence[Source]) -> Reply:
         "ok": True,
         "sources": [
             {"parent_request_id": source.parent_request_id, "purpose": source.purpose}
+            | ({"awaiting_grant": True} if source.waiting else {})
             for source in open_sources
         ],
     }
