@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from peerturn import Runtime, testing
+from peerturn.cli.context import Options
 from peerturn.machines import TURN
 from support.model_server import answer, heard, message
 from support.patience import PATIENCE, until
@@ -24,18 +25,26 @@ def echo(request):
     return [message(answer(request, f"Re {newest(request)}"))]
 
 
+def children(pid):
+    lists = Path(f"/proc/{pid}/task").glob("*/children")
+    return [int(child) for each in lists for child in each.read_text().split()]
+
+
 class OpenCodex:
     def __init__(self, home, *arguments, **size):
         self.home, self.model = home, home.model
         self.model.usual = echo
         self.runtime = None
         self.open(*arguments, **size)
+
+    def introduce_planner(self):
         self.planner = self.runtime.register("release", "planner")
         self.planner.open_source("invoice-fix", "Ship the invoice fix")
+        return self
 
     def open(self, *arguments, **size):
         self.ui = self.home.open_ui("peerturn", "codex", *arguments, **size)
-        store = Path(os.environ["PEERTURN_DB"])
+        store = Options(os.environ.get("PEERTURN_DB")).path
         until(store.exists)
         self.runtime = self.runtime or Runtime(store)
         self.conversation = until(self.connected)[0]
@@ -81,8 +90,5 @@ class OpenCodex:
 
     @property
     def server_pid(self):
-        for children in Path(f"/proc/{self.ui.pid}/task").glob("*/children"):
-            for pid in children.read_text().split():
-                if b"app-server" in Path(f"/proc/{pid}/cmdline").read_bytes():
-                    return int(pid)
-        return None
+        commands = {pid: Path(f"/proc/{pid}/cmdline").read_bytes() for pid in children(self.ui.pid)}
+        return next(pid for pid, command in commands.items() if b"app-server" in command)

@@ -12,6 +12,8 @@ from typing import IO, NamedTuple, NoReturn
 from peerturn.relay.codex.arguments import Arguments, CannotStart
 
 _EXIT_SECONDS = 5.0
+# Its input ends unread only if the relay is killed. The UI would go on drawing over the shell.
+_IF_KILLED = 'read -r _ || { kill "$0"; rm -r -- "$1"; }'
 
 
 class Server(NamedTuple):
@@ -98,6 +100,13 @@ def launch(program: str, arguments: Arguments) -> Iterator[Launched]:
         with _running(program):
             launched = Launched(program, arguments, listener, errors)
         cleanup.callback(launched.close)
+        warden = subprocess.Popen(
+            ["/bin/sh", "-c", _IF_KILLED, str(launched.ui.pid), folder],
+            stdin=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        cleanup.callback(warden.communicate, b"\n")
         signal.signal(signal.SIGINT, lambda *_: None)  # The terminal sends it to the UI too.
         for ending in (signal.SIGHUP, signal.SIGTERM):
             signal.signal(ending, lambda number, _: launched.ui.send_signal(number))

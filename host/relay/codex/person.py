@@ -5,7 +5,6 @@ from functools import partial
 
 from attrs import define
 
-from peerturn.executors.codex.errors import CodexFailed
 from peerturn.executors.codex.protocol import Json
 from peerturn.relay.codex import shown
 from peerturn.relay.codex.thread import Thread
@@ -56,7 +55,7 @@ class Person:
             asyncio.get_running_loop().call_later(_ANSWER_SECONDS, self._promise, message)
         elif method == "turn/steer":
             self._steer(request)
-        elif method == "turn/interrupt" and (thread.in_own_turn or not thread.steerable):
+        elif method == "turn/interrupt" and (thread.in_queued_turn or not thread.steerable):
             thread.escaped = not self._waiting
             self._wire.reply(request, {})
             self._wire.in_background(self._session.stop())
@@ -99,7 +98,7 @@ class Person:
             return await self.thread.send(message.start, partial(self._answer, message))
         except Refused as refusal:
             self._answer(message, refusal)
-            raise CodexFailed(str(refusal)) from None
+            raise
 
     def _end(self, message: Message) -> None:
         if self._waiting.pop(message, None):

@@ -38,7 +38,7 @@ class Settings:
         params = params | {"config": merged(typed, params.get("config") or {})}
         if arguments.may_change_tools and params.get("threadSource") == "user":
             params["threadSource"] = OWN_SETTINGS
-        if not (is_new or arguments.folder):
+        if not (is_new or arguments.folder or arguments.more_folders):
             params["cwd"] = None  # It stays in its own folder.
         if arguments.more_folders:
             more = (os.path.join(arguments.cwd, each) for each in arguments.more_folders)

@@ -25,6 +25,8 @@ _READINGS = (
 )
 _ENDINGS = ("thread/closed", "thread/archived", "thread/deleted")
 _OF_THE_ACCOUNT = ("account/updated", "account/rateLimits/updated")
+_CLOSE_SECONDS = 10.0
+"""A server that has stopped answering must not keep the person from their shell."""
 
 
 @define
@@ -60,7 +62,8 @@ class Switchboard:
             self._leave(thread_id)
 
     async def close(self) -> None:
-        await asyncio.gather(*map(self._leave, list(self._open)))
+        if leaving := [self._leave(thread_id) for thread_id in self._open]:
+            await asyncio.wait(leaving, timeout=_CLOSE_SECONDS)
 
     def from_ui(self, message: Json) -> None:
         method, params = message.get("method"), message.get("params") or {}

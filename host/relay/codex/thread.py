@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
 from peerturn.executors.codex import identity, opening
-from peerturn.executors.codex.errors import CodexFailed
 from peerturn.executors.codex.protocol import Call, Json
 from peerturn.handles.claim import Claim
 from peerturn.handles.runtime import Runtime
@@ -61,8 +60,8 @@ class Thread(Native):
         return not self._peer and (is_begun or self._in_other_turn)
 
     @property
-    def in_own_turn(self) -> bool:
-        """Whether the relay has started a turn that is not over."""
+    def in_queued_turn(self) -> bool:
+        """Whether a turn that came through the queue is under way."""
         return bool(self._turn or self._peer)
 
     def hear(self, message: Json) -> None:
@@ -99,7 +98,7 @@ class Thread(Native):
         return self.session.close()
 
     def show_unsent(self, start: Json, reason: str) -> None:
-        is_idle = not (self.in_own_turn or self._in_other_turn)
+        is_idle = not (self.in_queued_turn or self._in_other_turn)
         self._show(shown.unsent(start, f"peerturn: {reason}", as_a_turn=is_idle))
 
     def lose_server(self) -> None:
@@ -108,12 +107,11 @@ class Thread(Native):
 
     async def send(self, start: Json, on_start: Callable[[Json], None]) -> str:
         """Runs what the person typed."""
-        self._interrupted = False
         return await self._run([Call("turn/start", start)], on_start=on_start)
 
     async def identify(self, runtime: Runtime, known: Identity | None) -> Identity:
         if self._account is None:
-            self._account = await self._call("account/read", {})
+            self._account = await self._wire.call("account/read", {})
         report = identity.report_of(self._described, self._account)
         if not (self._identified and self._identified[:2] == (known, report)):
             first = identity.first_identity(self._described, login_name())
@@ -124,7 +122,7 @@ class Thread(Native):
 
     async def ask(self, claim: Claim, asked: Asked) -> str:
         self._interrupted = self.escaped = False
-        config = await self._call("config/read", {"cwd": self._described["cwd"]})
+        config = await self._wire.call("config/read", {"cwd": self._described["cwd"]})
         calls = opening.opening_calls(claim, config["config"])
         while not self._interrupted:
             if not self._in_other_turn:
@@ -134,7 +132,7 @@ class Thread(Native):
                 except Refused as refusal:
                     self._peer = None
                     if not opening.is_busy_refusal(str(refusal)):
-                        raise CodexFailed(str(refusal)) from None
+                        raise
             await asyncio.sleep(_RETRY_SECONDS)
         raise Interrupted
 
@@ -153,10 +151,7 @@ class Thread(Native):
 
     async def say(self, text: str) -> str:
         start = {"threadId": self.thread, "input": [{"type": "text", "text": text}]}
-        try:
-            return await self.send(start, lambda _: None)
-        except Refused as refusal:
-            raise CodexFailed(str(refusal)) from None
+        return await self.send(start, lambda _: None)
 
     async def interrupt(self) -> None:
         self._interrupted = True
@@ -188,10 +183,10 @@ class Thread(Native):
             if not self._peers_end:
                 self._release()
         if self._wire.is_broken and not turn.watch.has_ended:
-            raise CodexFailed(str(ServerGone()))
+            raise ServerGone
         await _report(claim, turn)
         if repair := turn.watch.repair:
-            await self._call(*repair)
+            await self._wire.call(*repair)
         return turn.watch.reply()
 
     def _release(self) -> None:
@@ -219,12 +214,6 @@ class Thread(Native):
             if is_end and message["params"]["turn"]["status"] == "interrupted":
                 self.on_interrupted()
             self._wire.to_ui(message)
-
-    async def _call(self, method: str, params: Json) -> Json:
-        try:
-            return await self._wire.call(method, params)
-        except Refused as refusal:
-            raise CodexFailed(str(refusal)) from None
 
 
 async def _report(claim: Claim | None, turn: Turn) -> None:

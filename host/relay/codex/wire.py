@@ -10,13 +10,14 @@ from typing import Any
 from websockets.asyncio.server import ServerConnection, broadcast
 from websockets.exceptions import ConnectionClosed
 
+from peerturn.executors.codex import errors
 from peerturn.executors.codex.protocol import Json
 
 _INVALID_REQUEST = -32600
 
 
-class Refused(Exception):
-    """An error in reply to a request, which the UI can be given as it is."""
+class Refused(errors.Refused):
+    """With the whole error, so that the UI can be given it as it came."""
 
     def __init__(self, message: str, code: int = _INVALID_REQUEST, data: object = None) -> None:
         super().__init__(message)

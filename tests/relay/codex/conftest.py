@@ -7,6 +7,6 @@ from support.open_codex import OpenCodex
 @pytest.fixture
 def codex(home):
     """Every test of it leaves its last screen in its output, to be read with `pytest -rP`."""
-    opened = OpenCodex(home).allow()
+    opened = OpenCodex(home).introduce_planner().allow()
     yield opened
     print(opened.ui.screen())

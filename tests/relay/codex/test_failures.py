@@ -11,7 +11,7 @@ import pytest
 
 from support.codex_ui import Terminal
 from support.model_server import Pause, heard
-from support.open_codex import RAW, echo
+from support.open_codex import RAW, children, echo
 from support.patience import until
 
 pytestmark = pytest.mark.agents
@@ -57,6 +57,15 @@ def test_a_killed_relay_leaves_the_thread_intact_and_runs_nothing_twice(codex):
     assert codex.asked == ["the codeword is heron", "first question", "second question"]
     assert "the codeword is heron" in heard(codex.model.requests[-1])
     assert not [words for words in RAW if words in codex.rest()]
+
+
+def test_a_killed_relay_leaves_no_ui_and_no_socket_behind(home, tmp_path):
+    shell = home.open_ui("sh", "-c", "peerturn codex; exec cat")
+    (relay,) = children(shell.pid)
+    started = children(relay)
+    os.kill(relay, signal.SIGKILL)
+    until(lambda: not any(Path(f"/proc/{pid}").exists() for pid in started))
+    assert list((tmp_path / "tmp").glob("peerturn-*")) == []
 
 
 def test_a_server_that_dies_is_replaced_and_the_ui_carries_on(codex):

@@ -35,8 +35,10 @@ def test_no_race_leaks_a_word_loses_a_message_or_runs_anything_twice(codex):
         codex.ui.type(words)
         # The key falls before, at the start of, inside, between and after the two peers' Turns.
         lead = chance.choice([chance.uniform(-0.03, 0.03), chance.uniform(-0.1, 0.4)])
+        delays = [-lead, chance.uniform(0, 0.3)]
+        asks = (after(it, codex.peer.ask, each) for it, each in zip(delays, questions, strict=True))
         with ThreadPoolExecutor() as pool:
-            asking = pool.submit(after, -lead, list, map(codex.peer.ask, questions))
+            asking = pool.submit(list, asks)
             after(lead, codex.ui.press, chance.choice(["Enter", "Enter", "Tab"]))
         assert [codex.conclusion(each) for each in asking.result()] == [
             f"Re {each}" for each in questions

@@ -10,6 +10,7 @@ import pytest
 
 from support.codex_ui import Terminal
 from support.model_server import heard
+from support.open_codex import OpenCodex
 from support.patience import SOAK, until
 
 pytestmark = pytest.mark.agents
@@ -93,6 +94,23 @@ def test_arguments_mean_what_they_do_in_plain_codex(home, case):
         outcomes.append(first_turn(home, [*program, *typed.split()], f"prompt-{number}"))
     plain, relayed = outcomes
     assert relayed == plain
+
+
+def test_permissions_chosen_in_the_ui_replace_the_arguments_in_new_threads(home):
+    codex = OpenCodex(home, "--yolo")
+    first = codex.conversation
+    codex.ui.say("/permissions")
+    codex.ui.wait_for("1. Ask for approval")
+    codex.ui.press("1")
+    codex.ui.wait_until(lambda screen: "1. Ask for approval" not in screen, "the choice made")
+    codex.talk("hello")
+    codex.ui.say("/new")
+    until(lambda: not first.connected)
+    (codex.conversation,) = until(codex.connected)
+    codex.talk("again")
+    (ran_with,) = home.permissions_of_each_turn(codex.conversation.identity.native_thread)
+    assert ran_with["approval_policy"] == "on-request"
+    assert ran_with["sandbox_policy"]["type"] == "workspace-write"
 
 
 def test_a_profiles_provider_needs_no_login_and_its_secret_is_in_no_command_line(home):

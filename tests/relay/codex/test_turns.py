@@ -72,12 +72,16 @@ def test_tab_in_a_peers_turn_waits_in_the_ui_and_never_joins_the_next_peer(codex
     pause, _ = peer_is_working(codex)
     codex.ui.say("my secret", "Tab")
     second = codex.peer.ask("second question")
+    codex.model.script += [[escalation()], lambda request: [message(answer(request, "Made."))]]
     pause.released.set()
+    codex.ui.wait_for("$ touch made")  # The UI has sent the message, and still takes keys.
+    codex.ui.press("y")
 
-    assert codex.conclusion(second) == "Re second question"
+    assert codex.conclusion(second) == "Made."
     codex.ui.wait_for("Re my secret")
     codex.rest()
-    assert sorted(codex.asked) == ["first question", "my secret", "second question"]
+    assert codex.asked[:2] == ["first question", "second question"]
+    assert ["my secret" in heard(each) for each in codex.model.requests] == [0, 0, 0, 1]
 
 
 def test_a_shell_command_waits_for_a_peers_turn_and_a_goal_is_refused(codex):
@@ -262,6 +266,20 @@ def test_a_resumed_thread_shows_no_instructions_and_keeps_its_grant(codex):
     assert codex.conclusion(codex.peer.ask("third question")) == "Re third question"
 
 
+def test_an_answer_whose_brief_is_on_an_earlier_page_of_history_is_shown_as_prose(codex):
+    codex.talk("hello")
+    steps = [message(f"Step {number}.", "commentary") for number in range(150)]
+    codex.model.script.append(lambda request: [*steps, *echo(request)])
+    codex.wait(codex.peer.ask("first question"))
+    codex.ui.wait_for("Re first question")
+    codex.quit()
+
+    codex.open("resume", "--last")
+    screen = codex.ui.wait_for("Re first question")
+    assert "Answered planner" in screen
+    assert not [words for words in RAW if words in screen]
+
+
 def test_each_thread_is_connected_until_the_person_leaves_it(codex):
     first = codex.conversation
     assert first.session_id.startswith("codex-project-")
@@ -272,3 +290,23 @@ def test_each_thread_is_connected_until_the_person_leaves_it(codex):
     (second,) = until(codex.connected)
     assert second.session_id != first.session_id
     assert second.grants() == []
+
+
+def test_a_thread_keeps_its_folder_and_a_move_leaves_its_grants_behind(codex, home):
+    codex.talk("hello")
+    began_in, thread = str(home.project), codex.conversation.identity.native_thread
+    codex.quit()
+    home.project = home.project.with_name("elsewhere")
+    home.project.mkdir()
+    home.configure(after=f'[projects."{began_in}"]\ntrust_level = "trusted"')
+
+    codex.open("resume", thread)
+    assert codex.conclusion(codex.peer.ask("first question")) == "Re first question"
+    assert home.permissions_of_each_turn(thread)[-1]["cwd"] == began_in
+    codex.rest()
+    codex.quit()
+
+    codex.open("resume", thread, "-C", ".")
+    codex.ui.wait_for("planner cannot ask")
+    assert codex.conversation.identity.project == str(home.project)
+    assert codex.planner.discover("invoice-fix").recipients == ()
