@@ -46,7 +46,7 @@ class Native(ABC):
 
     @abstractmethod
     def notify(self, words: str) -> None:
-        """Shows the person a line of plain text, and perhaps under it an indented command."""
+        """Shows the person plain text, and perhaps under it an indented command."""
 
 
 def conversation_name(agent: str, project: str, thread: str, digits: int = 6) -> str:

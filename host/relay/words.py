@@ -26,7 +26,8 @@ _IN_THE_AGENTS_WORDS = (Cause.EXECUTOR_ERROR, Cause.OUTAGE)
 
 
 def answer(heading: str, concluded: Answer | Result) -> str:
-    said = f"{heading} ({concluded.decision}): {concluded.text}\n\nReason: {concluded.reason}"
+    decision = concluded.decision.replace("_", " ")
+    said = f"{heading} ({decision}): {concluded.text}\n\nReason: {concluded.reason}"
     return harmless(said, multiline=True)
 
 
@@ -46,7 +47,8 @@ def paused(reason: str) -> str:
 def wants_grant(source: Source, allow: Sequence[str]) -> str:
     return _with_command(
         f"{source.requester.agent_id} wants to ask this conversation about "
-        f"“{_cut(source.purpose)}”. To allow it, run:",
+        f"“{_cut(source.purpose)}”.",
+        "To allow it",
         allow,
     )
 
@@ -54,7 +56,8 @@ def wants_grant(source: Source, allow: Sequence[str]) -> str:
 def suspended(grant: Grant, allow: Sequence[str]) -> str:
     return _with_command(
         f"{grant.requester.agent_id} cannot ask, since this conversation's settings are not those "
-        "that you allowed it under. To allow it under these, run:",
+        "that you allowed it under.",
+        "To allow it under these",
         allow,
     )
 
@@ -63,8 +66,8 @@ def declined(what: str) -> str:
     return harmless(f"peerturn: Declined, since a collaborator gets no permissions: {_cut(what)}")
 
 
-def _with_command(sentence: str, command: Sequence[str]) -> str:
-    return f"peerturn: {harmless(sentence)}\n    {harmless(join(command))}"
+def _with_command(sentence: str, aim: str, command: Sequence[str]) -> str:
+    return f"peerturn: {harmless(sentence)}\n{aim}, run:\n    {harmless(join(command))}"
 
 
 def _cut(text: str) -> str:

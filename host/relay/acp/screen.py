@@ -10,6 +10,7 @@ from peerturn.relay.acp.pipe import Message, Pipe
 
 UPDATE = CLIENT_METHODS["session_update"]
 
+_CODE = " " * 4
 _MARKDOWN = re.compile(r"[\\`*\[\]<~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
 
 
@@ -37,8 +38,8 @@ class Screen:
 
     def notice(self, text: str) -> None:
         if self._deferred is None:
-            sentence, _, command = text.partition("\n")  # Indented, which makes it code.
-            self.prose(f"{literal(sentence)}\n\n{command}")
+            sentence, _, command = text.partition(f"\n{_CODE}")
+            self.prose(f"{literal(sentence)}\n\n{_CODE}{command}")
         else:
             self._deferred.append(text)
 
@@ -60,5 +61,5 @@ class Screen:
 
 
 def literal(text: str) -> str:
-    """One line as Markdown that shows it as it is. An image in it would otherwise be fetched."""
+    """Plain text as Markdown that shows it as it is. An image in it would otherwise be fetched."""
     return _MARKDOWN.sub(r"\\\g<0>", text)

@@ -124,7 +124,7 @@ def test_the_person_hears_who_wants_a_grant_but_not_in_mid_reply(runtime, agent,
     runtime.register("goal", "planner").open_source("job-1", "Ship the fix")
     agent.end(prompt, "whole.")
     assert editor.sees("wants") == (
-        "agent: peerturn: planner wants to ask this conversation about “Ship the fix”. "
+        "agent: peerturn: planner wants to ask this conversation about “Ship the fix”.\n"
         f"To allow it, run:\n\n    peerturn allow {conversation.session_id} job-1"
     )
     assert editor.messages[:2] == ["agent: Half", "agent: whole."]
