@@ -144,7 +144,7 @@ def test_wherever_a_calls_writes_begin_to_fail_it_says_so_and_leaves_nothing(tmp
     for name in crashing.CALLS:
         for caller, base, error in failing_writes(name, tmp_path):
             assert "space" in str(error), name
-            if name == "prune":  # It makes several commits, and may keep the first.
+            if name in ("prune", "erase"):  # It makes several commits, and may keep the first.
                 assert caller.runtime.verify() == []
             else:
                 assert stored.contents(caller.runtime.path) == stored.contents(base), name

@@ -18,7 +18,6 @@ import peerturn
 from peerturn import Claim, Conversation, Requester, Runtime, testing
 from peerturn.persistence.sqlite.connection import Connection
 from support import crashing, stored
-from support.crashing import Operation
 from support.processes import SOAK, isolated
 from support.witness import Witness
 
@@ -26,50 +25,9 @@ PACKAGE = str(Path(peerturn.__file__).parent)
 SAMPLE = 2
 SIGNALS = 10_000 if SOAK else 150
 
-
-def withhold(caller):
-    claim = caller.hold()
-    caller.revoke()
-    claim.finish(testing.answer(claim))
-    caller.conversation.allow("parent-1")
-
-
-def report_and_wait(caller):
-    claim = caller.hold()
-    claim.report({"tokens": 1})
-    with claim.waiting("An approval"):
-        pass
-
-
-def pause(caller):
-    caller.hold().outage("Logged out")
-
-
-def open_another(caller):
-    caller.requester.open_source("parent-2", "Another")
-
-
-def decline(caller):
-    caller.runtime.decline("parent-2")
-
-
 C = crashing.Caller
 # A worker makes its writes on other threads, which signals never reach.
-WRITES = {name: each for name, each in crashing.OPERATIONS.items() if "worker" not in name} | {
-    "add-executor": Operation((), lambda c: c.runtime.add_executor("another")),
-    "decline": Operation((open_another,), decline),
-    "ask-for-grant": Operation(
-        (open_another, decline), lambda c: c.requester.ask_for_grant("parent-2")
-    ),
-    "release": Operation((C.ask, withhold), lambda c: c.conversation.release(c.first().request_id)),
-    "dismiss": Operation(
-        (C.ask, C.give_up), lambda c: c.conversation.dismiss(c.first().request_id)
-    ),
-    "outage": Operation((C.ask,), pause),
-    "resume": Operation((C.ask, pause), lambda c: c.conversation.resume()),
-    "report": Operation((C.ask,), report_and_wait),
-    "erase": Operation((C.ask, C.answer, C.say), lambda c: c.conversation.erase()),
-}
+WRITES = {name: each for name, each in crashing.OPERATIONS.items() if "worker" not in name}
 
 
 class CtrlC:

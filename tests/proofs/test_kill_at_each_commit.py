@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from itertools import groupby
 from typing import NamedTuple
 
 import pytest
@@ -9,7 +10,15 @@ import pytest
 from peerturn import Worker
 from support import crashing, processes, stored
 from support.crashing import snapshot
-from support.witness import Witness, WitnessedModel
+from support.witness import ObservingModel, Witness
+
+KILLS = {}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def figures():
+    yield
+    print(f"\n{sum(KILLS.values())} kills in {len(KILLS)} scenarios")
 
 
 class Crash(NamedTuple):
@@ -41,6 +50,7 @@ def crashes(name, folder):
             code = processes.run(crashing.perform_and_die, name, path, witness, side, number)
             assert code == processes.KILLED
             found.append(Crash(path, witness, expected))
+    KILLS[name] = len(found)
     return states, found
 
 
@@ -49,13 +59,13 @@ def test_a_killed_call_happens_whole_or_not_at_all_and_its_retry_ends_the_same(n
     states, found = crashes(name, tmp_path)
 
     assert states[0] != states[-1]
-    assert all(state == states[-1] for state in states[1:])
+    assert name in crashing.PIECEMEAL or all(state == states[-1] for state in states[1:])
     for path, witness, expected in found:
         assert snapshot(path) == expected
-        crashing.perform(name, path, witness)
-        assert snapshot(path) == states[-1]
         with crashing.open_store(path) as runtime:
             assert runtime.verify() == []
+        crashing.perform(name, path, witness)
+        assert snapshot(path) == states[-1]
 
 
 LOST_BEFORE_THE_MODEL = ("failed", "holder_lost", False, 0)
@@ -66,20 +76,20 @@ INVALID = ("failed", "invalid_answer", False, 1)
 CANCELLED = ("cancelled", None, False, 1)
 LOST = [LOST_BEFORE_THE_MODEL, LOST_AFTER_THE_MODEL]
 
-# For a kill before the first commit, after it, before the second and so on: the Turn's state and
-# cause once a worker has carried on, whether there is a result, and the number of model calls.
+# As the kill comes ever later: the Turn's state and cause once a worker has carried on, whether
+# there is a result, and the number of model calls.
 ENDINGS = {
-    "peer": [PUBLISHED, *LOST, PUBLISHED, PUBLISHED, PUBLISHED],
+    "peer": [PUBLISHED, *LOST, PUBLISHED],
     "human": [COMPLETED, *LOST, COMPLETED],
-    "invalid": [PUBLISHED, *LOST, INVALID, INVALID, INVALID],
+    "invalid": [PUBLISHED, *LOST, INVALID],
     "failing": [PUBLISHED, *LOST, ("failed", "executor_error", False, 1)],
-    "left-saved": [PUBLISHED, *LOST, PUBLISHED, PUBLISHED, PUBLISHED],
-    "unwritable": [
-        *[PUBLISHED, *LOST, PUBLISHED, PUBLISHED],
-        ("failed", "result_write_failed", True, 1),
-    ],
-    "cancelled": [PUBLISHED, *LOST, CANCELLED, CANCELLED, CANCELLED],
-    "worker-peer": [PUBLISHED, *LOST, PUBLISHED, PUBLISHED, PUBLISHED],
+    "outage": [PUBLISHED, *LOST, ("failed", "outage", False, 1)],
+    "reporting": [PUBLISHED, *LOST, PUBLISHED],
+    "left-saved": [PUBLISHED, *LOST, PUBLISHED],
+    "unwritable": [PUBLISHED, *LOST, PUBLISHED, ("failed", "result_write_failed", True, 1)],
+    "cancelled": [PUBLISHED, *LOST, CANCELLED],
+    "worker-peer": [PUBLISHED, *LOST, PUBLISHED],
+    "worker-observing": [PUBLISHED, *LOST, ("failed", "unverified", True, 1), PUBLISHED],
     "worker-human": [COMPLETED, *LOST, COMPLETED],
 }
 
@@ -92,7 +102,7 @@ def test_a_turn_killed_at_any_commit_never_runs_twice_and_keeps_its_saved_output
         with crashing.open_store(path) as runtime:
             conversation = runtime.conversation("session-1")
             conversation.submit("Still there?", key="next")
-            Worker(runtime, WitnessedModel(witness)).drain()
+            Worker(runtime, ObservingModel(witness, conversation.identity)).drain()
             following, turn = conversation.turns()
             has_result = bool(runtime.requester("source-goal", "requester").read())
             assert following.state == "completed"
@@ -100,4 +110,4 @@ def test_a_turn_killed_at_any_commit_never_runs_twice_and_keeps_its_saved_output
         assert stored.holder_files(path) == []
         endings.append((turn.state, turn.cause, has_result, witness.model_calls().count(turn.key)))
 
-    assert endings == ENDINGS[name]
+    assert [ending for ending, _ in groupby(endings)] == ENDINGS[name]

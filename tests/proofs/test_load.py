@@ -67,7 +67,9 @@ def test_prune_and_verify_beside_live_work_take_nothing_that_anyone_awaits(path,
     cancelled = {note.request_id for note in receipts if note.call == "cancel"}
     consumed = [note for note in results if note.state == "consumed"]
     assert gone
-    assert gone <= cancelled | {note.request_id for note in consumed}
+    dismissed = {note.request_id for note in witness.notes("dismissing")}
+    dismissed |= {note.key.split("-")[1] for note in witness.notes("stopping")}
+    assert gone <= cancelled | dismissed | {note.request_id for note in consumed}
     published = {note.key for note in witness.notes("ended") if note.state == "published"}
     # A result's text is its Turn's key.
     unconsumed = published - {note.text for note in consumed}

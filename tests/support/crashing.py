@@ -5,10 +5,10 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from peerturn import Limits, QueueFull, Runtime, Worker, testing
+from peerturn import Conversation, Limits, QueueFull, Runtime, Worker, testing
 from peerturn.persistence.sqlite.connection import Connection
 from support import processes, stored
-from support.witness import WitnessedModel
+from support.witness import ObservingModel, WitnessedModel
 
 RANDOM_COLUMNS = {
     "peerturn_settings.runtime_id",
@@ -17,6 +17,8 @@ RANDOM_COLUMNS = {
     "peerturn_lifetimes.goal_instance_id",
     "peerturn_requesters.id",
     "peerturn_entries.holder",
+    "peerturn_servers.holder",
+    "peerturn_servers.token",
 }
 
 
@@ -33,14 +35,14 @@ class Caller:
 
     def __init__(self, runtime, witness):
         self.runtime = runtime
-        self.conversation = runtime.conversation("session-1")
+        self.conversation = Conversation(runtime._holder, "session-1")  # Even once it is erased.
         self.requester = runtime.requester("source-goal", "requester")
         self.model = WitnessedModel(witness)
 
-    def ask(self, operation_id="op-1"):
+    def ask(self, operation_id="op-1", **options):
         recipient = self.conversation.recipient
         with suppress(QueueFull):
-            self.requester.request("parent-1", recipient, operation_id, testing.brief())
+            self.requester.request("parent-1", recipient, operation_id, testing.brief(), **options)
 
     def first(self):
         return self.conversation.requests()[-1]
@@ -78,7 +80,7 @@ class Caller:
 
     def answer_badly(self):
         if claim := self.hold():
-            claim.finish(self.model.run(claim) + "!")
+            claim.finish(self.model.run(claim)[:-1])
 
     def give_up(self):
         if claim := self.hold():
@@ -99,8 +101,38 @@ class Caller:
         self.model.meanwhile = lambda claim: self.cancel()
         self.answer()
 
+    def withhold(self):
+        claim = self.hold()
+        self.revoke()
+        claim.finish(testing.answer(claim))
+        self.conversation.allow("parent-1")
+
+    def meet_an_outage(self):
+        if claim := self.hold():
+            self.model.run(claim)
+            claim.outage("Logged out", retry_after=0)
+
+    def pause(self):
+        self.hold().outage("Logged out")
+
+    def report_and_wait(self):
+        if claim := self.hold():
+            claim.report({"tokens": 1})
+            with claim.waiting("An approval"):
+                output = self.model.run(claim)
+            claim.finish(output)
+
+    def open_another(self):
+        self.requester.open_source("parent-2", "Another")
+
+    def decline(self):
+        self.runtime.decline("parent-2")
+
     def work(self):
         Worker(self.runtime, self.model).drain()
+
+    def work_and_observe(self):
+        Worker(self.runtime, ObservingModel(self.model.witness, self.conversation.identity)).drain()
 
     def read(self):
         self.requester.read()
@@ -147,14 +179,17 @@ CALLS = {
     "disconnect": _(lambda c: c.conversation.disconnect()),
     "register": _(lambda c: c.runtime.register("another-goal", "requester")),
     "end-goal": _(C.ask, lambda c: c.runtime.end_goal("source-goal")),
-    "open-source": _(lambda c: c.requester.open_source("parent-2", "Another")),
+    "add-executor": _(lambda c: c.runtime.add_executor("another")),
+    "open-source": _(C.open_another),
+    "decline": _(C.open_another, C.decline),
+    "ask-for-grant": _(C.open_another, C.decline, lambda c: c.requester.ask_for_grant("parent-2")),
     "close-source": _(C.ask, lambda c: c.requester.close_source("parent-1")),
-    "allow": _(
-        lambda c: c.requester.open_source("parent-2", "Another"),
-        lambda c: c.conversation.allow("parent-2"),
-    ),
+    "allow": _(C.open_another, lambda c: c.conversation.allow("parent-2", turns_per_hour=30)),
     "allow-again": _(C.revoke, lambda c: c.conversation.allow("parent-1")),
-    "revoke": _(C.revoke),
+    "revoke": _(C.ask, C.owe, _ask_another, C.revoke),
+    "release": _(C.ask, C.withhold, lambda c: c.conversation.release(c.first().request_id)),
+    "dismiss": _(C.ask, C.give_up, lambda c: c.conversation.dismiss(c.first().request_id)),
+    "resume": _(C.ask, C.pause, lambda c: c.conversation.resume()),
     "submit": _(C.say),
     "stop": _(C.say, lambda c: c.conversation.stop("human-1")),
     "force-stop": _(C.say, C.hold, lambda c: c.conversation.stop("human-1", force=True)),
@@ -165,28 +200,35 @@ CALLS = {
     "revise": _(C.ask, C.revise),
     "cancel": _(C.ask, C.cancel),
     "cancel-running": _(C.ask, C.hold, C.cancel),
-    "claim-that-refuses": _(C.ask, C.revoke, C.hold),
+    "claim-that-refuses": _(C.ask, lambda c: c.requester.close_source("parent-1"), C.hold),
     "claim-that-settles": _(C.ask, C.save, C.hold),
     "read": _(C.ask, C.answer, C.read),
     "consume": _(C.ask, C.answer, C.read, C.consume),
     "recover-running": _(C.ask, C.hold, lambda c: c.runtime.recover()),
     "recover-saved": _(C.ask, C.save, lambda c: c.runtime.recover()),
     "recover-owed": _(C.ask, C.owe, lambda c: c.runtime.recover()),
+    "recover-overdue": _(partial(C.ask, expires_in=0), lambda c: c.runtime.recover()),
+    "erase": _(C.ask, C.answer, C.say, lambda c: c.conversation.erase()),
     "prune": _(C.ask, C.cancel, C.say, C.answer, lambda c: c.runtime.prune(200)),
     "transaction": _(C.ask_with_the_hosts_own_sql),
     "hook": _(C.ask_with_a_hook_that_writes),
 }
-"""Calls that change the store in one commit."""
+"""Calls that change the store in one commit, unless they are `PIECEMEAL`."""
+
+PIECEMEAL = ("prune",)
 
 RUNS = {
     "peer": _(C.ask, C.answer),
     "human": _(C.say, C.answer),
     "invalid": _(C.ask, C.answer_badly),
     "failing": _(C.ask, C.give_up),
+    "outage": _(C.ask, C.meet_an_outage),
+    "reporting": _(C.ask, C.report_and_wait),
     "left-saved": _(C.ask, C.leave_saved),
     "unwritable": _(C.ask, C.answer_past_a_failing_hook),
     "cancelled": _(C.ask, C.answer_while_cancelled),
     "worker-peer": _(C.ask, C.work),
+    "worker-observing": _(C.ask, C.work_and_observe),
     "worker-human": _(C.say, C.work),
 }
 """Ways to run a Turn, which take several."""

@@ -7,15 +7,17 @@ import random
 import time
 from collections import Counter, defaultdict
 from contextlib import suppress
+from functools import partial
 
 import peerturn
-from peerturn import Limits, Pruned, Runtime, Worker, testing
+from peerturn import IllegalTransition, Limits, NotFound, Pruned, Runtime, Worker, testing
 from support import processes
 from support.witness import WitnessedModel, overlaps
 
 SESSIONS = [f"session-{number}" for number in range(6)]
 AGENTS = ["first", "second"]
 REFUSALS = (
+    peerturn.Expired,
     peerturn.GrantRequired,
     peerturn.QueueFull,
     peerturn.RecipientUnavailable,
@@ -27,7 +29,7 @@ REFUSALS = (
 MIX = {
     "request": 20, "submit": 8, "revise": 7, "cancel": 3, "serve": 28, "drain": 1, "read": 8,
     "consume": 8, "stop": 2, "revoke": 1, "allow": 6, "disconnect": 1, "connect": 5, "recover": 2,
-    "reopen": 1,
+    "reopen": 1, "resume": 3, "release": 2, "dismiss": 1,
 }  # fmt: skip
 
 
@@ -112,7 +114,8 @@ class Racer:
             arguments["brief"] = testing.brief(arguments["operation_id"])
         if call == "request":
             recipient = self.runtime.conversation(session).grants()[0].recipient
-            receipt = requester.request(agent, recipient, **arguments)
+            deadline = 0.05 if arguments["operation_id"].endswith("7") else None
+            receipt = requester.request(agent, recipient, **arguments, expires_in=deadline)
         else:
             receipt = getattr(requester, call)(reason="It changed", **arguments)
         self.witness.note(
@@ -134,12 +137,21 @@ class Racer:
     def serve(self):
         if claim := self.conversation.claim():
             with claim:
-                text = self.model.run(claim)
+                text = self.run(claim)
                 if claim.request_id:
                     claim.save_output(text)
                     self.witness.note("saved", key=claim.turn.key, text=text)
-                turn = claim.fail("No luck") if self.random.random() < 0.1 else claim.finish(text)
+                endings = [claim.finish, claim.fail, partial(claim.outage, retry_after=0.05)]
+                turn = self.random.choices(endings, [90, 7, 3])[0](text)
                 self.witness.note("ended", key=turn.key, state=turn.state, text=turn.output)
+
+    def run(self, claim):
+        if self.random.random() < 0.9:
+            return self.model.run(claim)
+        claim.report(claim.turn.key)
+        self.witness.note("reported", key=claim.turn.key)
+        with claim.waiting("An approval"):
+            return self.model.run(claim)
 
     def drain(self):
         Worker(self.runtime, self.model, sessions=[self.conversation.session_id]).drain()
@@ -165,13 +177,30 @@ class Racer:
 
     def stop(self):
         for turn in self.conversation.turns(limit=1):
+            self.witness.note("stopping", key=turn.key)
             self.conversation.stop(turn.key)
+
+    def resume(self):
+        self.conversation.resume()
+
+    def release(self):
+        for view in self.conversation.requests(limit=5):
+            if view.answer_state == "withheld":
+                with suppress(NotFound, IllegalTransition):  # Someone has since given it up.
+                    self.note_result(self.conversation.release(view.request_id))
+
+    def dismiss(self):
+        for view in self.conversation.requests(limit=2):
+            if view.blocked_by == "turn_failed":
+                self.witness.note("dismissing", request_id=view.request_id)
+                with suppress(IllegalTransition):  # It has since been revised or cancelled.
+                    self.conversation.dismiss(view.request_id)
 
     def revoke(self):
         self.conversation.revoke(self.requester.agent_id)
 
     def allow(self):
-        self.conversation.allow(self.requester.agent_id)
+        self.conversation.allow(self.requester.agent_id, turns_per_hour=10_000)
 
     def disconnect(self):
         self.conversation.disconnect()
@@ -215,6 +244,9 @@ def carry_on(runtime, witness):
         runtime.connect(conversation.session_id, conversation.identity)
         for agent in AGENTS:
             conversation.allow(agent)
+    runtime.recover()
+    for conversation in runtime.conversations():
+        conversation.resume()
     Worker(runtime, WitnessedModel(witness)).drain()
 
 
@@ -246,10 +278,8 @@ def audit(runtime, witness):
     _none("lost events", [note for note in heard if repr(events[note.seq - 1]) != note.event])
 
     admitted = {e.entity_id: e.seq for e in events if (e.machine, e.trigger) == ("turn", "create")}
-    order = defaultdict(list)
-    for note in witness.notes("model-began"):
-        order[note.session].append(admitted[note.key])
-    _none("queues run out of order", [at for at, seqs in order.items() if seqs != sorted(seqs)])
+    _none("Turns run out of order", _overtaken(witness, admitted))
+    _none("results in spite of a revoke", _leaks(runtime, events))
 
     turns = [runtime.turn(key) for key in admitted]
     _none("stuck Turns", [turn for turn in turns if turn.ended_at is None])
@@ -268,14 +298,46 @@ def audit(runtime, witness):
     }
 
 
+def _overtaken(witness, admitted):
+    """Turns that were passed by one behind them. After an outage a person may pass a peer."""
+    found, latest = [], defaultdict(int)
+    for note in witness.notes("model-began"):
+        place, is_peer = admitted[note.key], note.key.startswith("peer-")
+        passed_by = latest[note.session, True], 0 if is_peer else latest[note.session, False]
+        if place < max(passed_by):
+            found.append(note.key)
+        latest[note.session, is_peer] = place
+    return found
+
+
+def _leaks(runtime, events):
+    """Revisions that started, or were published unreleased, though their grant had been revoked."""
+    grants = {
+        (grant.parent_request_id, grant.recipient): grant.id for grant in runtime.grants(limit=100)
+    }
+    revoked_at, stored_at, found = defaultdict(int), {}, []
+    for event in events:
+        if event.trigger == "revoke":
+            revoked_at[event.entity_id] = event.seq
+        elif (event.machine, event.trigger) == ("revision", "create"):
+            stored_at[event.request_id, event.revision] = event.seq
+        elif event.request_id and event.trigger in ("start", "publish", "recover"):
+            view = runtime.request(event.request_id)
+            grant = grants[view.parent_request_id, view.recipient]
+            if revoked_at[grant] > stored_at[event.request_id, event.revision]:
+                found.append(event)
+    return found
+
+
 def _none(kind, found):
     assert not found, f"{len(found)} {kind}, such as {found[:3]}"
 
 
 def lost_acknowledgements(runtime, witness):
     """What a caller was told, and the store, unless it has pruned the work, does not bear out."""
-    lost = []
+    lost, stopped = [], {note.key for note in witness.notes("stopping")}
     for note in witness.notes(*_CHECKS):
+        note.stopped = getattr(note, "key", None) in stopped
         with suppress(Pruned):
             if not _CHECKS[note.kind](runtime, note):
                 lost.append(note)
@@ -294,8 +356,9 @@ def _receipt_holds(runtime, note):
 def _output_holds(runtime, note):
     turn = runtime.turn(note.key)
     view = runtime.request(turn.request_id)
-    is_unwanted = view.cancellation or view.revision > turn.revision or turn.cause == "stopped"
-    return turn.output == note.text and (is_unwanted or view.result.text == note.key)
+    is_unwanted = view.cancellation or view.revision > turn.revision or note.stopped
+    is_kept = view.answer_state == "withheld" or (view.result and view.result.text == note.key)
+    return turn.output == note.text and (is_kept or is_unwanted or view.expires_at)
 
 
 def _ending_holds(runtime, note):
@@ -312,6 +375,7 @@ def _result_holds(runtime, note):
 _CHECKS = {
     "receipt": _receipt_holds,
     "submitted": lambda runtime, note: runtime.turn(note.key).message == note.key,
+    "reported": lambda runtime, note: runtime.turn(note.key).report == note.key,
     "saved": _output_holds,
     "ended": _ending_holds,
     "result": _result_holds,

@@ -45,6 +45,17 @@ class WitnessedModel(Executor):
         return testing.answer(claim, claim.turn.key)
 
 
+class ObservingModel(WitnessedModel):
+    """It names the conversation's identity before each start and each result."""
+
+    def __init__(self, witness, identity):
+        super().__init__(witness)
+        self.identity = identity
+
+    def observe(self, session_id):
+        return self.identity
+
+
 def overlaps(witness):
     """Model calls that began while a live process was still in one for the same conversation."""
     running, doomed, found = {}, set(), []
