@@ -32,8 +32,7 @@ pytest_add_cli_args = ["-p", "no:xdist", "-p", "no:timeout", "-p", "no:hypothesi
 pytest_add_cli_args_test_selection = [
     "tests/machines",
     "tests/handles",
-    "tests/upkeep/test_verify.py",
-    "tests/upkeep/test_recover.py",
+    "tests/upkeep",
 ]
 # These three respell a text. For a message, only a test that repeats it would notice.
 disable_mutation_types = ["string.wrap", "string.lower", "string.upper"]
@@ -58,7 +57,7 @@ def copy_project(folder):
     for layer, name in LAYERS.items():
         shutil.copytree(ROOT / layer, package / name, ignore=skip)
     shutil.copytree(ROOT / "tests", folder / "tests", ignore=skip)
-    for module in (package / "machines").glob("*.py"):
+    for module in (package / "machines").rglob("*.py"):
         module.write_text(ast.unparse(PlainProperties().visit(ast.parse(module.read_text()))))
     (folder / "pyproject.toml").write_text(CONFIG)
 
@@ -75,7 +74,7 @@ def describe(name):
     """A mutant's function and its changed line, which outlast mutmut's numbering."""
     from mutmut.mutation.diff_apply import get_diff_for_mutant
 
-    module, function = name.removeprefix("peerturn.machines.").split(".")
+    *_, module, function = name.split(".")
     function = function.rpartition("__mutmut_")[0][2:].replace("ǁ", ".")
     lines = get_diff_for_mutant(name).splitlines()
     return f"{module}.{function}: " + " ".join(
