@@ -1,52 +1,23 @@
-"""Each eligibility check, failing alone at each point where it runs, through the public API."""
+"""Each eligibility check failing alone at each point, and each guard deciding, on a real file."""
 
 from contextlib import closing
 
 import pytest
 
+from support.histories import CHECKPOINTS, GUARDED
 from support.lockstep import Lockstep
-from support.model import step
-from support.sabotage import CHECKS, POINTS, SECOND_LINES
 
-A1 = ("a", 1)
-SAVED = [step("request", "a"), step("claim"), step("save_output", A1, "valid")]
-OWED = [*SAVED, step("fail", A1)]
-PENDING = [step("request", "b"), step("request", "a"), step("cancel", "b")]
-
-# How to get there, and the call that checks.
-APPROACHES = {
-    "request": [([], step("request", "a"))],
-    "revise": [([step("request", "a")], step("revise", "a", 2))],
-    "retry": [(PENDING, step("request", "a")), (OWED, step("request", "a"))],
-    "start": [([step("request", "a")], step("claim"))],
-    "publication": [(SAVED, step("publish", A1)), ([*SAVED, step("lose_holder")], step("recover"))],
-    "recovery": [(OWED, step("recover"))],
-}
-OBSTACLES = {
-    "cancelled": step("cancel", "a"),
-    "current": step("revise", "a", 2),
-    "source_open": step("close_source"),
-    "route_intact": step("set_route", "a", False),
-    "identity_matches": step("observe", "other"),
-    "unavailable": step("set_twin", True),
-    "grant": step("revoke"),
+HISTORIES = GUARDED | {
+    f"{point}-{check}-{number}": history
+    for (point, check), histories in CHECKPOINTS.items()
+    for number, history in enumerate(histories)
 }
 
 
-@pytest.mark.parametrize(
-    ("point", "check", "steps", "call"),
-    [
-        pytest.param(point, check, steps, call, id=f"{point}-{check}-{number}")
-        for point in POINTS
-        for check in CHECKS
-        if (point, check) not in SECOND_LINES
-        for number, (steps, call) in enumerate(APPROACHES[point])
-    ],
-)
-def test_one_failing_check_is_enough_to_stop_a_revision(path, point, check, steps, call):
-    if (point, check) == ("revise", "current"):
-        call = step("use_old_basis", "a", "revise")
-    with closing(Lockstep(path)) as world:
-        for each in (*steps, OBSTACLES[check], call):
+@pytest.mark.parametrize("name", HISTORIES)
+def test_one_failing_check_or_guard_is_enough_to_stop_a_move(path, name):
+    steps, setting = HISTORIES[name]
+    with closing(Lockstep(path, setting)) as world:
+        for each in steps:
             world.take(each)
         world.check()

@@ -12,15 +12,25 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from support import promises
+from support import looking, promises
+from support.choices import Bound, mishap_steps, ordinary_steps
 from support.effort import examples
-from support.explorer import Bound, mishap_steps, ordinary_steps
 from support.lockstep import Lockstep
-from support.model import step
+from support.model import Setting, step
 
 BOUND = Bound(requests=3, revisions=20, human_turns=3)
 SIDES = st.sampled_from([0, 0, 1])
 MOST_ROUNDS = 60
+SETTINGS = st.builds(
+    Setting,
+    queue_limit=st.integers(1, 3),
+    revision_limit=st.integers(1, 4),
+    turns_per_hour=st.sampled_from([None, 1, 2]),
+    observes=st.booleans(),
+    deadlines=st.booleans(),
+    names_operator=st.booleans(),
+    asks_itself=st.booleans(),
+)
 
 
 def rare_steps(model):
@@ -37,16 +47,12 @@ def rare_steps(model):
 
 class TwoConversations(RuleBasedStateMachine):
     world = None
+    calls = 0
 
-    @initialize(queue_limit=st.integers(1, 3), revision_limit=st.integers(1, 4))
-    def open(self, queue_limit, revision_limit):
+    @initialize(setting=SETTINGS)
+    def open(self, setting):
         self.folder = tempfile.TemporaryDirectory()
-        self.world = Lockstep(
-            Path(self.folder.name, "store.db"),
-            ("s", "t"),
-            queue_limit=queue_limit,
-            revision_limit=revision_limit,
-        )
+        self.world = Lockstep(Path(self.folder.name, "store.db"), setting, ("s", "t"))
         self.agreed = True
 
     @rule(side=SIDES, request=st.sampled_from("abc"))
@@ -56,7 +62,7 @@ class TwoConversations(RuleBasedStateMachine):
     @rule(side=SIDES, data=st.data())
     def move_on(self, side, data):
         """Chance alone would seldom get a request to its end."""
-        model, views = self.model(side), self.world.rigs[side].views()
+        model, views = self.model(side), looking.views(self.world.rigs[side])
         advice = [promises.advised(model, request, view) for request, view in views.items()]
         self.choose([*filter(None, advice), step("claim")], side, data)
 
@@ -100,7 +106,7 @@ class TwoConversations(RuleBasedStateMachine):
     def follow_next_step_to_the_end(self, request, side):
         """Does all that each `next_step` says, in its order, before it looks again."""
         for _ in range(MOST_ROUNDS):
-            view = self.world.rigs[side].views()[request]
+            view = looking.views(self.world.rigs[side])[request]
             if not promises.advised(self.model(side), request, view):
                 return
             for action in view.actions:
@@ -116,6 +122,7 @@ class TwoConversations(RuleBasedStateMachine):
         self.take(data.draw(st.sampled_from(steps)), side)
 
     def take(self, taken, side):
+        TwoConversations.calls += 1
         self.agreed = False
         self.world.take(taken, self.world.rigs[side])
         self.agreed = True
@@ -123,3 +130,4 @@ class TwoConversations(RuleBasedStateMachine):
 
 def test_random_histories_agree_with_the_model_and_every_request_can_end():
     run_state_machine_as_test(TwoConversations, settings=examples(25, 600, stateful_step_count=60))
+    print(f"\n{TwoConversations.calls:,} calls")

@@ -7,96 +7,34 @@ with a short way to reach it.
 
 import logging
 import marshal
+import re
 from collections import deque
 from contextlib import contextmanager
 from hashlib import blake2b
 from itertools import count
-from math import inf
 from typing import NamedTuple
 
 from peerturn import Limits, Runtime
-from support import promises
-from support.model import HELD, Model, Raised, step
+from support import couplings, promises
+from support.choices import Bound, mishap_steps, ordinary_steps
+from support.model import Model, Raised, step
 from support.rig import Hook, Rig
 from support.snapshots import Snapshots
-
-REVISION_LIMIT = 3
-
-
-class Bound(NamedTuple):
-    requests: int
-    revisions: int
-    """Of all the requests together."""
-    human_turns: int
-    mishaps: float = inf
-    queue_limit: int = 1
+from support.steps import Clock
 
 
 class Node(NamedTuple):
     model: Model
     snapshot: dict
+    now: float
     state: bytes
     trail: tuple
 
 
-def ordinary_steps(model, bound):
-    """Work, retries, repairs, and calls that must be refused."""
-    yield from (step("claim"), step("recover"), step("read"), step("allow"))
-    if model.identity != "original":
-        yield step("observe", "original")
-    if not model.connected:
-        yield step("set_connected", True)
-    if model.twin:
-        yield step("set_twin", False)
-    for number in range(bound.human_turns):
-        yield step("submit", f"human{number}")
-    requests = "abc"[
-        : min(len(model.addresses) + 1, bound.requests)
-    ]  # They are alike, so in order.
-    spare = bound.revisions - bound.requests - sum(number > 1 for _, number in model.slots)
-    for request in requests:
-        yield step("request", request, "original")
-    for request in model.addresses:
-        if spare:
-            yield step("revise", request, model.last(request)[1] + 1)
-        if request in model.misrouted:
-            yield step("set_route", request, True)
-        if model.stage(model.last(request)) == "cancelled":
-            yield step("cancel", request)
-        yield step("use_old_basis", request, "revise")
-        yield step("trespass", request, "read")
-    for turn, slot in model.slots.items():
-        yield step("reuse_id", turn)
-        if turn[1] > 1:
-            yield step("revise", *turn)
-        if slot.result:
-            yield step("consume", turn, model.result_key(turn))
-        if slot.claim_open:
-            yield step("save_output", turn, "valid")
-            yield step("finish", turn, slot.output or "valid")
-            yield step("publish", turn)
-
-
-def mishap_steps(model):
-    yield from (step("revoke"), step("close_source"), step("observe", "other"))
-    yield from (step("set_connected", False), step("set_twin", True))
-    for request in model.addresses:
-        yield from (step("cancel", request), step("set_route", request, False))
-    if any(slot.claim_open for slot in model.slots.values()):
-        yield step("lose_holder")
-    for turn, slot in model.slots.items():
-        if slot.turn:
-            yield step("stop", turn, False)
-        if slot.turn in HELD:
-            yield step("stop", turn, True)
-        if slot.claim_open:
-            yield from (step("fail", turn), step("save_output", turn, "invalid"))
-
-
 class Exploration:
-    def __init__(self, bound, runtime):
-        self.bound, self.runtime = bound, runtime
-        self.rig = Rig(runtime, runtime.before_commit(Hook()))
+    def __init__(self, bound, runtime, clock):
+        self.bound, self.runtime, self.clock = bound, runtime, clock
+        self.rig = Rig(runtime, runtime.before_commit(Hook()), clock, bound.setting)
         self.events = []
         runtime.after_commit(self.events.append)
         with runtime.transaction() as db:
@@ -105,15 +43,14 @@ class Exploration:
         self.model_states = set()
         """Coarser than `states`, and free of random ids, so that explorations can be pooled."""
         self.calls = 0
-        self.edges = {self.rig.move_of(event)[1:] for event in runtime.events()}
-        self.causes = set()
+        self.edges = {move[1:] for move in self.rig.moves_in(runtime.events())}
+        self.causes, self.blockers, self.actions, self.couplings = set(), set(), set(), set()
+        self.first = self._node(Model(bound.setting), self.snapshots.take(), ())
         self.advice = {}
         """For a state and a request, the state that its `next_step` leads to."""
 
     def run(self):
-        model = Model(queue_limit=self.bound.queue_limit, revision_limit=REVISION_LIMIT)
-        first = self._node(model, self.snapshots.take(), ())
-        layer = {first.state: first}
+        layer = {self.first.state: self.first}
         for mishaps in count():
             waiting = deque(node for state, node in layer.items() if state not in self.states)
             if not waiting:
@@ -132,18 +69,34 @@ class Exploration:
         self._require_advice_to_end()
         return self
 
-    def _visit(self, node, with_mishaps):
+    def follow(self, steps):
+        """Takes one way only."""
+        node = self.first
+        for taken in steps:
+            node = self._take(node, taken)
+            with _explained((*node.trail, taken)):
+                self._look(node)
+
+    def _go_to(self, node):
         self.snapshots.restore(node.snapshot)
+        self.clock.now = node.now
+
+    def _visit(self, node, with_mishaps):
+        self._go_to(node)
         with _explained(node.trail):
             advised = self._look(node)
         steps = dict.fromkeys(ordinary_steps(node.model, self.bound), False)
         if with_mishaps:
-            steps = dict.fromkeys(mishap_steps(node.model), True) | steps
+            mishaps = (each for each in mishap_steps(node.model) if self.bound.admits(each.call))
+            steps = dict.fromkeys(mishaps, True) | steps
+        if self.bound.among and self.bound.admits("erase"):  # It is slow, and ends a history.
+            self._take(node, step("erase"))
         reached = {}
         for taken, mishap in steps.items():
             reached[taken] = after = self._take(node, taken)
             yield after, mishap
-            if with_mishaps and after is not node and after.model.moves:
+            can_be_vetoed = after is not node and after.model.moves and self.bound.admits("veto")
+            if with_mishaps and can_be_vetoed:
                 yield self._take(node, taken._replace(veto=True)), True
         for request, taken in advised.items():
             after = reached.get(taken) or self._take(node, taken)  # It may lead past the bound.
@@ -157,27 +110,33 @@ class Exploration:
         views = promises.check_state(model, self.rig)
         promises.check_verify(self.runtime, {self.rig: model})
         assert self.snapshots.connection.total_changes == changes, "Promise 7: looking wrote"
+        self.blockers.update(view.blocked_by for view in views.values())
+        self.actions.update(*(view.actions[:1] for view in views.values()))
         steps = {name: promises.advised(model, name, view) for name, view in views.items()}
         return {name: taken for name, taken in steps.items() if taken}
 
     def _take(self, node, taken):
-        self.snapshots.restore(node.snapshot)
+        self._go_to(node)
         self.events.clear()
         self.calls += 1
         trail = (*node.trail, taken)
         try:
             outcome = self.rig.run(taken)
             snapshot = self.snapshots.take()
-            moves = [self.rig.move_of(event) for event in self.events]
+            moves = self.rig.moves_in(self.events)
             wrote = snapshot is not node.snapshot
             model = promises.check_step(node.model, taken, outcome, moves, wrote=wrote)
-            if not wrote and model.slots is node.model.slots and not model.moves:
-                assert model.state() == node.model.state(), "It wrote nothing"
+            if not wrote and model.state() == node.model.state():
                 return node
+            self.couplings |= couplings.explain(node.model, model, taken)
             self.edges.update(move[1:] for move in moves)
             self.causes.update(event.cause for event in self.events if event.dest == "failed")
             if not taken.veto:
                 self._repeat(taken, outcome, snapshot)
+            if model.erased:
+                promises.check_erasure(node.model, self.rig)
+                promises.check_verify(self.runtime, {})
+                assert not re.search("Question|Answer|owner alone", repr(snapshot)), "Text is left"
         except Exception as error:
             _explain(error, trail)
             raise
@@ -190,11 +149,8 @@ class Exploration:
         assert not isinstance(again, Raised) or again == outcome, f"Promise 6: a retry: {again}"
 
     def _node(self, model, snapshot, trail):
-        *parts, (misrouted, queue, inbox) = model.state()
-        state = repr((parts, sorted(misrouted), queue, inbox)), self.snapshots.state(snapshot)
-        return Node(
-            model, snapshot, blake2b(marshal.dumps(state, 2), digest_size=16).digest(), trail
-        )
+        state = marshal.dumps((repr(model.state()), self.snapshots.state(snapshot)), 2)
+        return Node(model, snapshot, self.clock.now, blake2b(state, digest_size=16).digest(), trail)
 
     def _require_advice_to_end(self):
         while self.advice:
@@ -207,11 +163,24 @@ class Exploration:
 
 
 def explore(bound):
-    limits = Limits(queued_peer_turns=bound.queue_limit, revisions=REVISION_LIMIT)
+    with _exploration(bound) as exploration:
+        return exploration.run()
+
+
+def follow(steps, setting):
+    """Holds one history to all that the exploration checks."""
+    with _exploration(Bound(0, 0, 0, setting=setting)) as exploration:
+        exploration.follow(steps)
+
+
+@contextmanager
+def _exploration(bound):
+    setting, clock = bound.setting, Clock()
+    limits = Limits(queued_peer_turns=setting.queue_limit, revisions=setting.revision_limit)
     logging.disable(logging.ERROR)  # Each failure of the hook would be logged, with a traceback.
     try:
-        with Runtime(":memory:", limits=limits, executors=["s"], clock=lambda: 1.0) as runtime:
-            return Exploration(bound, runtime).run()
+        with Runtime(":memory:", limits=limits, executors=["s"], clock=clock) as runtime:
+            yield Exploration(bound, runtime, clock)
     finally:
         logging.disable(logging.NOTSET)
 

@@ -5,23 +5,24 @@ import sqlite3
 from attrs import evolve
 
 from peerturn import Limits, Runtime, StatusItem
-from support import promises
+from support import couplings, promises
 from support.model import Model
 from support.rig import Hook, Rig
+from support.steps import Clock
+
+# These reach every conversation in the store.
+_EVERYWHERE = ("lose_holder", "recover", "let_hours_pass")
 
 
 class Lockstep:
     """The executors share one runtime, and the owners and requesters another."""
 
-    def __init__(self, path, names=("s",), *, queue_limit=1, revision_limit=3):
-        self.path, self.hook = path, Hook()
-        limits = Limits(queued_peer_turns=queue_limit, revisions=revision_limit)
+    def __init__(self, path, setting, names=("s",)):
+        self.path, self.hook, self.clock = path, Hook(), Clock()
+        limits = Limits(queued_peer_turns=setting.queue_limit, revisions=setting.revision_limit)
         self.host, self.client = self._open(limits=limits, executors=names), self._open()
         self.models = {
-            Rig(self.host, self.hook, name): Model(
-                queue_limit=queue_limit, revision_limit=revision_limit
-            )
-            for name in names
+            Rig(self.host, self.hook, self.clock, setting, name): Model(setting) for name in names
         }
         self.rigs = list(self.models)
         self._attach()
@@ -35,12 +36,12 @@ class Lockstep:
         wrote = self._version() != version
         events = self.client.events(self._seq)
         self._seq = events[-1].seq if events else self._seq
-        touched = self.rigs if step.call in ("lose_holder", "recover") else [rig]
-        assert {event.session_id for event in events} <= {each.name for each in touched}
+        touched = self.rigs if step.call in _EVERYWHERE else [rig]
+        assert not any(each.moves_in(events) for each in self.rigs if each not in touched)
         for each in touched:
-            moves = [each.move_of(event) for event in events if event.session_id == each.name]
-            before = self.models[each]
+            before, moves = self.models[each], each.moves_in(events)
             self.models[each] = promises.check_step(before, step, outcome, moves, wrote=wrote)
+            couplings.explain(before, self.models[each], step)
         return outcome
 
     def check(self):
@@ -63,7 +64,7 @@ class Lockstep:
             opened.close()
 
     def _open(self, **settings):
-        runtime = Runtime(self.path, **settings)
+        runtime = Runtime(self.path, clock=self.clock, **settings)
         runtime.before_commit(self.hook)
         return runtime
 

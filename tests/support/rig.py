@@ -1,12 +1,19 @@
-"""Makes the calls that `Model` describes on a real runtime, and reports in the model's terms."""
+"""Makes the calls that `Model` describes on a real runtime, and reports in the model's terms.
+
+Where only a worker can do a thing, it makes the write that a worker makes. All else is public.
+"""
 
 import json
 from functools import cache
 
-from peerturn import PeerturnError, QueueFull, RouteMismatch, Runtime, SourceUnavailable, testing
+from peerturn import Cause, Claim, PeerturnError, QueueFull, Runtime, testing
+from peerturn.reads.serving import lost, unverified
+from peerturn.writes import serving, turns
 from support.model import Raised
 
 IDENTITIES = {"original": {}, "other": {"operator": "someone else"}, "group": {"group": True}}
+PRIVATE = "For the owner alone."
+DEADLINE, HOURS = 60, 7_200
 
 
 class Veto(Exception):
@@ -39,8 +46,10 @@ def brief(turn):
 class Rig:
     """One conversation, its twin, one source and its requester. Several can share a store."""
 
-    def __init__(self, runtime, hook, name="s"):
-        self.name, self.hook = name, hook
+    def __init__(self, runtime, hook, clock, setting, name="s"):
+        self.name, self.hook, self.clock, self.setting = name, hook, clock, setting
+        self.twin = f"{name}-twin"
+        self.deadline = {"expires_in": DEADLINE if setting.deadlines else None}
         self.identities = {
             kind: testing.identity(name, executor=name, **changes)
             for kind, changes in IDENTITIES.items()
@@ -49,10 +58,13 @@ class Rig:
             kind: runtime.connect(name, self.identities[kind]).recipient
             for kind in ("other", "original")
         }
-        runtime.connect(f"{name}-twin", self.identities["original"]).disconnect()
+        runtime.connect(self.twin, self.identities["original"]).disconnect()
         runtime.register(name, "stranger")
-        runtime.register(name, "requester").open_source(name, "Ship the fix")
-        runtime.conversation(name).allow(name)
+        speaks_from = name if setting.asks_itself else None
+        operator = self.identities["original"].operator if setting.names_operator else None
+        requester = runtime.register(name, "requester", session_id=speaks_from)
+        requester.open_source(name, "Ship the fix", operator=operator)
+        runtime.conversation(name).allow(name, turns_per_hour=setting.turns_per_hour)
         self.address_of = {recipient: kind for kind, recipient in self.recipients.items()}
         self.request_ids, self.requests, self.digests, self.claims = {}, {}, {}, {}
         self.attach(runtime, runtime)
@@ -95,6 +107,11 @@ class Rig:
             subject = self.turn_of(event.entity_id)
         return subject, event.machine, event.source, event.trigger, event.dest
 
+    def moves_in(self, events):
+        """Those of the conversation and its source. The twin's are told by what its calls give."""
+        ours = (each for each in events if self.name == (each.session_id or each.entity_id))
+        return list(map(self.move_of, ours))
+
     def digest(self, turn):
         if turn not in self.digests:
             revisions = self.client.request(self.request_ids[turn[0]]).revisions
@@ -117,8 +134,39 @@ class Rig:
 
     # The owner and the host
 
-    def allow(self):
-        self.owner.allow(self.name)
+    def allow(self, turns_per_hour=None):
+        self.owner.allow(self.name, turns_per_hour=turns_per_hour)
+
+    def decline(self):
+        self.client.decline(self.name)
+
+    def release(self, request):
+        return self.answered(self.owner.release(self.request_ids[request]))
+
+    def dismiss(self, request):
+        self.owner.dismiss(self.request_ids[request])
+
+    def resume(self):
+        self.owner.resume()
+
+    def erase(self):
+        self.owner.erase()
+
+    def let_hours_pass(self):
+        self.clock.now += HOURS
+
+    def set_occupied(self, occupied):
+        serving.note_occupied(self.host._store, self.name, PRIVATE if occupied else None)
+
+    def run_twin(self):
+        twin = self.host.conversation(self.twin)
+        twin.submit("Hello", key=self.twin)
+        if claim := twin.claim():
+            self.claims[self.twin] = claim
+        return claim and True
+
+    def finish_twin(self):
+        self.claims[self.twin].finish("Goodbye")
 
     def revoke(self):
         self.owner.revoke(self.name)
@@ -143,9 +191,9 @@ class Rig:
 
     def set_twin(self, twin):
         if twin:
-            self.host.connect(f"{self.name}-twin", self.identities["original"])
+            self.host.connect(self.twin, self.identities["original"])
         else:
-            self.host.conversation(f"{self.name}-twin").disconnect()
+            self.host.conversation(self.twin).disconnect()
 
     def set_listed(self, listed):
         others = [name for name in self.host.executors if name != self.name]
@@ -160,15 +208,16 @@ class Rig:
             )
 
     def submit(self, key):
-        return _shown(self.owner.submit(purpose((key, 0)), key=self.key((key, 0))))
+        return shown(self.owner.submit(purpose((key, 0)), key=self.key((key, 0))))
 
     def stop(self, turn, force):
-        return _shown(self.owner.stop(self.key(turn), force=force))
+        return shown(self.owner.stop(self.key(turn), force=force))
 
     def lose_holder(self):
         """Hands the held Turn to a holder that has no lock, which is what a crash leaves."""
         with self.client.transaction() as db:
-            db.execute("UPDATE peerturn_entries SET holder = 'gone' WHERE holder IS NOT NULL")
+            for table in ("peerturn_entries", "peerturn_servers", "peerturn_occupied"):
+                db.execute(f"UPDATE {table} SET holder = 'gone' WHERE holder IS NOT NULL")
 
     def recover(self):
         self.client.recover()
@@ -176,7 +225,12 @@ class Rig:
     # The executor
 
     def claim(self, only=None):
-        claim = self.executor.claim(turn_key=only and self.key(only))
+        key = only and self.key(only)
+        if self.setting.observes:
+            started = turns.start_next(self.host._store, self.name, key, observed=True)
+            claim = started and Claim(self.host._holder, started)
+        else:
+            claim = self.executor.claim(turn_key=key)
         if claim is None:
             return None
         turn = self.turn_of(claim.turn.key)
@@ -185,16 +239,44 @@ class Rig:
         return turn
 
     def save_output(self, turn, output):
-        return _shown(self.claims[turn].save_output(self.text(turn, output)))
+        return shown(self.claims[turn].save_output(self.text(turn, output)))
 
-    def publish(self, turn):
-        return _shown(self.claims[turn].publish())
+    def publish(self, turn, observed=False):
+        if observed:
+            return shown(turns.publish(self.host._store, self.key(turn), observed=True))
+        return shown(self.claims[turn].publish())
 
     def finish(self, turn, output):
-        return _shown(self.claims[turn].finish(self.text(turn, output)))
+        return shown(self.claims[turn].finish(self.text(turn, output)))
 
     def fail(self, turn):
-        return _shown(self.claims[turn].fail("The model is down."))
+        return shown(self.claims[turn].fail(PRIVATE))
+
+    def outage(self, turn):
+        return shown(self.claims[turn].outage(PRIVATE))
+
+    def interrupt(self, turn, cause):
+        turns.interrupt(self.host._store, self.key(turn), Cause(cause), "It has to end.")
+
+    def report(self, turn):
+        self.claims[turn].report({"note": PRIVATE})
+
+    def wait_for_owner(self, turn, waiting):
+        block = self.claims[turn].waiting(PRIVATE)
+        block.__enter__() if waiting else block.__exit__()
+
+    def check_answers(self):
+        store = self.host._store
+        with store.reading:
+            keys = unverified(store, None, [self.name]).get(self.name, ())
+        turns.verify(store, keys, identified=True)
+
+    def read_back(self, turn, output):
+        store = self.host._store
+        with store.reading:
+            keys = [each.key for each in lost(store, None, [self.name])]
+        if self.key(turn) in keys:
+            turns.add_late_output(store, self.key(turn), output and self.text(turn, output))
 
     def leave(self, turn):
         with self.claims[turn]:
@@ -202,10 +284,13 @@ class Rig:
 
     # The requester
 
+    def ask_for_grant(self):
+        self.requester.ask_for_grant(self.name)
+
     def request(self, request, address="original"):
+        sent = self.name, self.recipients[address], request, brief((request, 1))
         try:
-            sent = brief((request, 1))
-            receipt = self.requester.request(self.name, self.recipients[address], request, sent)
+            receipt = self.requester.request(*sent, **self.deadline)
         except QueueFull as error:
             self._learn(request, error.request_id)
             raise
@@ -213,18 +298,18 @@ class Rig:
         return _receipt(receipt)
 
     def revise(self, request, number):
-        earlier, sent = (request, number - 1), brief((request, number))
-        return _receipt(self._control(self.requester.revise, f"r{number}", earlier, brief=sent))
+        earlier, sent = (request, number - 1), {"brief": brief((request, number)), **self.deadline}
+        return _receipt(self._control(self.requester.revise, f"r{number}", earlier, **sent))
 
     def cancel(self, request):
         last = request, self.client.request(self.request_ids[request]).revision
         return _receipt(self._control(self.requester.cancel, "cancel", last))
 
     def read(self):
-        return [self._answered(result) for result in self.requester.read(limit=1000)]
+        return [self.answered(result) for result in self.requester.read(limit=1000)]
 
     def consume(self, turn, key):
-        assert self._answered(self.requester.consume(self.request_ids[turn[0]], key)) == turn
+        assert self.answered(self.requester.consume(self.request_ids[turn[0]], key)) == turn
 
     def reuse_id(self, turn):
         (name, number), other = turn, brief(("something else", 0))
@@ -255,78 +340,13 @@ class Rig:
         given = {"expected_revision": basis[1], "expected_digest": self.digest(basis)} | more
         return call(self.request_ids[basis[0]], operation_id, reason="Plans changed", **given)
 
-    def _answered(self, result):
+    def answered(self, result):
         turn = self.requests[result.request_id], result.revision
         assert result.text == conclusion(turn), "Promise 4: a result belongs to one revision"
         return turn
 
-    # What there is to see
 
-    def views(self):
-        return {self.requests[view.request_id]: view for view in self.owner.requests(limit=1000)}
-
-    def look(self, views, open_claims):
-        turns = {self.turn_of(turn.key): turn for turn in reversed(self.owner.turns(limit=1000))}
-        agenda = self.requester.agenda(limit=1000)
-        assert (agenda.omitted_count, agenda.scan_complete) == (0, not agenda.unavailable_count)
-        return {
-            "revisions": {
-                (request, each.revision): (each.state, each.stage, self._result(each.result))
-                for request, view in views.items()
-                for each in view.revisions
-            },
-            "inspectable": sorted(name for name, view in views.items() if self._inspects(view)),
-            "turns": {
-                name: (*_shown(turn), self._kind(name, turn.output)) for name, turn in turns.items()
-            },
-            "queue": tuple(name for name, turn in turns.items() if turn.state == "queued"),
-            "replies": set(self._replies()),
-            "should_stop": {turn: self.claims[turn].should_stop() for turn in open_claims},
-            "grants": {
-                self.address_of[grant.recipient]: grant.state for grant in self.owner.grants()
-            },
-            "discovery": self._discovery(),
-            "agenda": {
-                ((self.requests[item.request_id], item.request_revision), item.result_key)
-                for item in agenda.items
-            },
-            "unavailable_count": agenda.unavailable_count,
-        }
-
-    def _result(self, result):
-        if result and self._answered(result):
-            return result.state, result.key, result.current, result.recovered
-        return None
-
-    def _kind(self, turn, text):
-        return text and next(kind for kind in ("valid", "invalid") if self.text(turn, kind) == text)
-
-    def _inspects(self, view):
-        try:
-            seen = self.requester.inspect(view.request_id)
-        except RouteMismatch:
-            return False
-        assert (seen.stage, seen.results, seen.actions) == (view.stage, view.results, view.actions)
-        assert not any(each.turn and each.turn.output for each in seen.revisions)
-        return True
-
-    def _replies(self):
-        for entry in self.owner.transcript(limit=1000):
-            turn = self.turn_of(entry.turn_key)
-            assert entry.message == purpose(turn)
-            if entry.reply:
-                assert entry.reply == conclusion(turn)
-                yield turn
-
-    def _discovery(self):
-        try:
-            found = self.requester.discover(self.name)
-        except SourceUnavailable:
-            return None
-        return [self.address_of[each.recipient] for each in found.recipients], found.unavailable
-
-
-def _shown(turn):
+def shown(turn):
     return turn.state, turn.cause if turn.state == "failed" else None
 
 

@@ -1,85 +1,116 @@
-"""A pytest plugin that breaks peerturn in one way, to show that the tests notice.
+"""Ways to break peerturn for the length of a block, to show that the tests notice."""
 
-pytest -p support.sabotage --without-check start:grant
-pytest -p support.sabotage --with-edge turn:failed:start
-"""
-
+from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import wraps
 
+import pytest
 from attrs import evolve
 
-from peerturn.machines import MACHINES, GrantState, Transition
-from peerturn.machines.lifecycle import eligibility, requests, turns
+from peerturn.machines import MACHINES, GrantState, StateMachine, Transition
+from peerturn.machines.lifecycle import answers, eligibility, guards, requests, turns
+from peerturn.writes.holder import Holder
 
-# The rule that checks at each point.
-POINTS = {
-    "request": (requests, "create"),
-    "revise": (requests, "supersede"),
-    "retry": (requests, "resume"),
-    "start": (turns, "screen"),
-    "publication": (turns, "publish"),
-    "recovery": (turns, "may_recover"),
+# The rules that check at each point.
+_POINTS = {
+    "request": [(requests, "create"), (requests, "admit")],
+    "revise": [(requests, "supersede"), (requests, "create"), (requests, "admit")],
+    "retry": [(requests, "resume"), (requests, "admit")],
+    "start": [(Holder, "start_next"), (turns, "start")],
+    "publication": [(turns, "publish")],
+    "recovery": [(answers, "may_recover"), (answers, "recover")],
+    "release": [(answers, "release")],
 }
-# The value with which each fact passes.
-CHECKS = {
+_PASSING = {
     "cancelled": False,
     "current": True,
+    "expired": False,
     "source_open": True,
     "route_intact": True,
     "identity_matches": True,
     "unavailable": None,
     "grant": GrantState.ALLOWED,
-}
-# Checks that no call through the API can fail, and why. Only a test of the rule itself sees them.
-SECOND_LINES = {
-    ("request", "cancelled"): "a new request has had no chance to be cancelled",
-    ("request", "current"): "its first revision is its only one",
-    ("request", "route_intact"): "its route is written in the same transaction",
-    ("retry", "cancelled"): "a cancelled revision is neither pending nor owed",
-    ("retry", "current"): "a retry looks only at the last revision",
-    ("start", "cancelled"): "cancelling ends a queued Turn at once",
-    ("start", "current"): "a correction ends a queued Turn at once",
-    ("publication", "cancelled"): "cancelling ends a Turn with saved output at once",
-    ("recovery", "cancelled"): "a cancelled revision is owed nothing",
-    ("recovery", "current"): "a superseded revision is owed nothing",
-    ("recovery", "source_open"): "closing a source also lapses its grants",
+    "revoked_since": False,
 }
 
 
-def pytest_addoption(parser):
-    parser.addoption("--without-check", metavar="POINT:CHECK")
-    parser.addoption("--with-edge", metavar="MACHINE:STATE:TRIGGER")
+@contextmanager
+def without_check(point, name):
+    check, at_the_point = eligibility.check, ContextVar("at_the_point", default=False)
 
+    def marked(rule):
+        def marked_rule(*arguments, **options):
+            token = at_the_point.set(True)
+            try:
+                return rule(*arguments, **options)
+            finally:
+                at_the_point.reset(token)
 
-def pytest_configure(config):
-    if config.option.without_check:
-        remove_check(*config.option.without_check.split(":"))
-    if config.option.with_edge:
-        add_edge(*config.option.with_edge.split(":"))
-
-
-def remove_check(point, name):
-    module, function = POINTS[point]
-    rule, check, passing = getattr(module, function), eligibility.check, {name: CHECKS[name]}
-    at_the_point = ContextVar("at_the_point", default=False)
-
-    def marked_rule(*arguments):
-        token = at_the_point.set(True)
-        try:
-            return rule(*arguments)
-        finally:
-            at_the_point.reset(token)
+        return marked_rule
 
     def blind_check(facts):
-        return check(evolve(facts, **passing) if at_the_point.get() else facts)
+        return check(evolve(facts, **{name: _PASSING[name]}) if at_the_point.get() else facts)
 
-    setattr(module, function, marked_rule)
-    eligibility.check = turns.check = blind_check
+    with pytest.MonkeyPatch.context() as patch:
+        for module, rule in _POINTS[point]:
+            patch.setattr(module, rule, marked(getattr(module, rule)))
+        for module in (eligibility, guards, turns):
+            patch.setattr(module, "check", blind_check)
+        for machine in MACHINES.values():  # A guard's verdict now depends on who asks.
+            patch.setattr(machine, "_run", machine._ask_transitions)
+        yield
 
 
-def add_edge(name, state, trigger):
+def every_guard():
+    """Each guard of each row, by a name such as `turn publish: observed`."""
+    return {
+        f"{name} {trigger}: {guard.label}": (machine, trigger, guard)
+        for name, machine in MACHINES.items()
+        for trigger, its_guards in [
+            ("create", machine.creation_guards),
+            *((row.trigger, row.guards) for row in machine.transitions),
+        ]
+        for guard in its_guards
+    }
+
+
+def removed(guard):
+    return ()
+
+
+def inverted(guard):
+    @wraps(guard.holds)
+    def opposite(situation):
+        return not guard.holds(situation)
+
+    opposite.__name__ = f"not_{opposite.__name__}"
+    return (evolve(guard, holds=opposite),)
+
+
+def with_guard(change, machine, trigger, guard):
+    """`change` is `removed` or `inverted`."""
+
+    def changed(row_trigger, its_guards):
+        at = its_guards.index(guard) if row_trigger == trigger else None
+        return (
+            its_guards if at is None else (*its_guards[:at], *change(guard), *its_guards[at + 1 :])
+        )
+
+    rows = [evolve(row, guards=changed(row.trigger, row.guards)) for row in machine.transitions]
+    return _with_table(machine, rows, changed("create", machine.creation_guards))
+
+
+def with_edge(name, state, trigger):
     machine = MACHINES[name]
     source = type(machine.initial)(state)
     dest = next(row.dest for row in machine.transitions if row.trigger == trigger)
-    table = *machine.transitions, Transition(trigger, (source,), dest)
-    machine.__init__(name, machine.initial, *table)
+    rows = *machine.transitions, Transition(trigger, (source,), dest)
+    return _with_table(machine, rows, machine.creation_guards)
+
+
+@contextmanager
+def _with_table(machine, rows, creation_guards):
+    other = StateMachine(machine.name, machine.initial, *rows, creation_guards=creation_guards)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(machine, "__dict__", vars(other))
+        yield

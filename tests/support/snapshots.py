@@ -6,8 +6,12 @@ statement again, which costs several times the call under test.
 
 from operator import itemgetter
 
-# Journal positions and free text. They tell how a state was reached, not what can happen next.
-_HISTORY = ("id", "position", "result_seq", "last_event", "detail")
+# Journal positions and free text tell how a state was reached, not what can happen next. Nor do
+# times, of which the model keeps what matters.
+_HISTORY = ("id", "position", "result_seq", "last_event", "detail", "detail_checksum", "asked_in")
+# Their first column is no key.
+_REWRITTEN_WHOLE = ("peerturn_spending", "peerturn_servers")
+_COUNTED_BY_TRIGGERS = "peerturn_requesters"
 
 
 class Snapshots:
@@ -23,7 +27,8 @@ class Snapshots:
             for name, columns in self._columns.items()
         }
         entry = self._columns["peerturn_entries"]
-        self._essence = itemgetter(*(i for i, name in enumerate(entry) if name not in _HISTORY))
+        essence = [name for name in entry if name not in _HISTORY and not name.endswith("_at")]
+        self._essence = itemgetter(*map(entry.index, essence))
         self._places = itemgetter(*map(entry.index, ("lane", "position", "result_seq")))
         self._current, self._changes = {}, None
 
@@ -42,16 +47,22 @@ class Snapshots:
         if current is snapshot:
             return
         for name, rows in snapshot.items():
-            if rows is not current[name]:
-                columns, wanted, present = self._columns[name], set(rows), set(current[name])
-                self.connection.executemany(
-                    f"DELETE FROM {name} WHERE {columns[0]} = ?",
-                    [row[:1] for row in present - wanted],
-                )
-                self.connection.executemany(
-                    f"INSERT INTO {name} VALUES ({', '.join('?' * len(columns))})", wanted - present
-                )
+            # Putting the entries back makes the triggers put their count back.
+            if rows is not current[name] and name != _COUNTED_BY_TRIGGERS:
+                self._replace(name, set(current[name]), set(rows))
         self._current, self._changes = snapshot, self.connection.total_changes
+
+    def _replace(self, table, present, wanted):
+        columns, same = (
+            self._columns[table],
+            set() if table in _REWRITTEN_WHOLE else present & wanted,
+        )
+        self.connection.executemany(
+            f"DELETE FROM {table} WHERE {columns[0]} = ?", [row[:1] for row in present - same]
+        )
+        self.connection.executemany(
+            f"INSERT INTO {table} VALUES ({', '.join('?' * len(columns))})", wanted - same
+        )
 
     def state(self, snapshot):
         """What a snapshot holds apart from its history. Orders count only where they still act."""
@@ -64,8 +75,8 @@ class Snapshots:
         return (
             sorted(map(self._essence, entries)),
             [key for _, key in queue + owed + inbox],
-            sorted((keys[entry], text) for entry, _, text in snapshot["peerturn_outputs"]),
+            sorted((keys[entry], text) for entry, _, text, _ in snapshot["peerturn_outputs"]),
             sorted(row[1:4] for row in snapshot["peerturn_grants"]),
             snapshot["peerturn_conversations"],
-            snapshot["peerturn_sources"],
+            [row[:2] for row in snapshot["peerturn_pauses"]],
         )
