@@ -20,7 +20,7 @@ from peerturn.executors.codex.own_server import Launch, require_usable_codex
 from peerturn.executors.codex.protocol import Json
 from peerturn.executors.codex.reach import ThroughHost, ThroughServers
 from peerturn.executors.codex.run import EndUnheard, Run
-from peerturn.executors.codex.thread import NativeThread
+from peerturn.executors.codex.thread import NativeThread, Step
 from peerturn.executors.codex.watch import TurnWatch
 from peerturn.handles.claim import Claim
 from peerturn.handles.runtime import Runtime
@@ -82,13 +82,15 @@ class CodexExecutor(Executor):
         with self._reach.thread(known.native_thread) as thread:
             thread.require_free()
             self._require_known_tools(thread)
-            return identity.observed(self._runtime, known, thread.report())
+            now = identity.observed(self._runtime, known, thread.report())
+            thread.passed = Step.CHECK if now == known else None
+            return now
 
     def observe_again(self, session_id: str) -> Identity:
         """With the answer in hand, a busy thread is no obstacle."""
         known = self._runtime.conversation(session_id).identity
         try:
-            with self._reach.thread(known.native_thread) as thread:
+            with self._reach.thread(known.native_thread, after=Step.RUN) as thread:
                 return identity.observed(self._runtime, known, thread.report())
         finally:
             self._reach.let_go(known.native_thread, wait=False)
@@ -120,16 +122,15 @@ class CodexExecutor(Executor):
         return self._recorded_reply(turn.report, is_peer=True) if is_ours else None
 
     def _recorded_reply(self, report: Json, *, is_peer: bool) -> str | None:
-        if is_peer and report.get("may_ask"):
-            return None
         found = None
         with suppress(UnknownThread), self._reach.thread(report["thread"]) as thread:
             found = thread.find_turn(report["turn"])
             if not found or found["status"] != "completed":
                 thread.require_at_rest()
                 found = thread.find_turn(report["turn"])  # It may have ended just now.
-        with suppress(CodexFailed, Interrupted, Outage):
-            return TurnWatch.recorded(report, found, is_peer=is_peer).reply() if found else None
+        if found and not (is_peer and report.get("may_ask")):
+            with suppress(CodexFailed, Interrupted, Outage):
+                return TurnWatch.recorded(report, found, is_peer=is_peer).reply()
         return None
 
     def _run_when_free(self, claim: Claim, stop: threading.Event) -> str:
@@ -155,7 +156,7 @@ class CodexExecutor(Executor):
 
     def _try_to_run(self, claim: Claim, stop: threading.Event) -> str:
         while not stop.is_set():
-            with self._reach.thread(claim.identity.native_thread) as thread:
+            with self._reach.thread(claim.identity.native_thread, after=Step.CHECK) as thread:
                 try:
                     return self._run_on(thread, claim, stop)
                 except InATurn:
@@ -167,21 +168,30 @@ class CodexExecutor(Executor):
         raise Interrupted
 
     def _run_on(self, thread: NativeThread, claim: Claim, stop: threading.Event) -> str:
-        thread.require_free()
-        if claim.response_schema is not None:
-            self._require_known_tools(thread)
-            # The check before the start may have grown old while the Turn waited.
-            now = identity.observed(self._runtime, claim.identity, thread.report())
-            if now != claim.identity:
-                self._runtime.conversation(claim.session_id).observe(now)
-                raise CodexFailed("The conversation's identity changed before Codex was asked.")
+        if thread.passed is Step.CHECK:
+            thread.passed = None
+            thread.require_at_rest()
+        else:
+            self._check_again(thread, claim)
         settings = tools.settings_to_resume_with(self._launch.home, self._settings)
         mode = thread.resume(settings).get("collaborationMode") or {}
         if stop.is_set() or claim.should_stop():
             raise Interrupted
         may_ask = thread.link.is_attended and mode.get("mode") == "plan"
         run = Run(thread, claim, stop, self._patience)
-        return run.reply(thread.config | settings, may_ask=may_ask)
+        reply = run.reply(thread.config | settings, may_ask=may_ask)
+        thread.passed = Step.RUN
+        return reply
+
+    def _check_again(self, thread: NativeThread, claim: Claim) -> None:
+        """The check before the start has grown old, or was never made."""
+        thread.require_free()
+        if claim.response_schema is not None:
+            self._require_known_tools(thread)
+            now = identity.observed(self._runtime, claim.identity, thread.report())
+            if now != claim.identity:
+                self._runtime.conversation(claim.session_id).observe(now)
+                raise CodexFailed("The conversation's identity changed before Codex was asked.")
 
     def _require_known_tools(self, thread: NativeThread) -> None:
         if not thread.is_loaded and self._settings is None:

@@ -35,6 +35,11 @@ class Link(ABC):
     @abstractmethod
     def _send(self, message: Json) -> None: ...
 
+    @property
+    def is_fresh(self) -> bool:
+        """Whether a new link would say the same."""
+        return not self.is_lost
+
     def call(self, method: str, params: Json) -> Json:
         """Other messages that come meanwhile are kept for `next_message`."""
         sent, deadline = self.post(method, params), time.monotonic() + self._timeout
@@ -47,6 +52,7 @@ class Link(ABC):
             else:
                 result: Json = message["result"]
                 return result
+        self.is_lost = True
         raise LinkLost(f"Codex did not reply within {self._timeout:g} seconds.")
 
     def post(self, method: str, params: Json) -> int:

@@ -92,9 +92,9 @@ class OwnServer(Link):
 
     @property
     def is_fresh(self) -> bool:
-        """Whether a new Codex would say the same. Each reads its account only once."""
+        """Each Codex reads its account only once."""
         is_young = time.monotonic() - self._began < _FRESH_SECONDS
-        return is_young and self._login == login_stamp(self._home) and self._process.poll() is None
+        return super().is_fresh and is_young and self._login == login_stamp(self._home)
 
     def unload(self, thread_id: str) -> bool:
         """Whether Codex has closed the thread. It waits a minute, if it was not told otherwise."""

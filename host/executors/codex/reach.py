@@ -4,13 +4,13 @@ import math
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, contextmanager
 
-from peerturn.executors.codex.errors import LinkLost, ServerStopping
+from peerturn.executors.codex.errors import ServerStopping
 from peerturn.executors.codex.link import Link, in_background
 from peerturn.executors.codex.own_server import Launch, OwnServer
 from peerturn.executors.codex.shared_server import SharedServer
-from peerturn.executors.codex.thread import NativeThread
+from peerturn.executors.codex.thread import NativeThread, Step
 
 # Longer than a worker takes between the steps of a Turn, or between two looks at a busy thread.
 _KEEP_SECONDS = 2.0
@@ -25,8 +25,8 @@ class ThroughHost:
         self._new_link = new_link
 
     @contextmanager
-    def thread(self, thread_id: str) -> Iterator[NativeThread]:
-        yield NativeThread(self._new_link(), thread_id)
+    def thread(self, thread_id: str, *, after: Step | None = None) -> Iterator[NativeThread]:
+        yield NativeThread(self._new_link(), thread_id).read()
 
     def unlock(self, thread_id: str) -> None:
         return
@@ -39,66 +39,82 @@ class ThroughServers:
     """The shared server if it has the thread open, and otherwise an app-server of our own.
 
     The shared one would keep a closed thread locked for a minute, with nobody to answer approvals.
-    Our own is kept for a moment after each use, so that one serves all the steps of a Turn.
+    A link is kept for a moment after each use, so that one serves all the steps of a Turn.
     """
 
     def __init__(self, launch: Launch, timeout: float) -> None:
         self._launch, self._timeout = launch, timeout
-        self._kept: dict[str, tuple[OwnServer, threading.Timer]] = {}
+        self._kept: dict[str, tuple[NativeThread, threading.Timer]] = {}
         self._last_open: dict[str, float] = {}
         self._lock = threading.Lock()
 
     @contextmanager
-    def thread(self, thread_id: str) -> Iterator[NativeThread]:
-        if shared := SharedServer.if_running(self._launch.home, self._timeout):
-            with closing(shared):
-                if (thread := NativeThread(shared, thread_id)).is_loaded:
-                    try:
-                        yield thread
-                    finally:
-                        self._last_open[thread_id] = time.monotonic()
-                    return
-        if time.monotonic() - self._last_open.get(thread_id, -math.inf) < _REOPEN_SECONDS:
-            raise ServerStopping
-        server = self._take(thread_id)
-        if server and not server.is_fresh:
-            server.close()
-            server = None
-        server = server or OwnServer(self._launch, self._timeout)
+    def thread(self, thread_id: str, *, after: Step | None = None) -> Iterator[NativeThread]:
+        """It is looked for anew, unless it has only just passed the step `after`."""
+        kept = self._take(thread_id)
+        go_on = kept and after and kept.passed is after
+        if kept and not (kept.link.is_fresh and (go_on or kept.link.is_ours)):
+            kept.link.close()
+            kept = None
+        thread = kept if kept and go_on else self._find(thread_id, kept)
         try:
-            yield NativeThread(server, thread_id)
-        except LinkLost:
-            server.close()
-            raise
+            yield thread.read()
         finally:
-            self._keep(thread_id, server)
+            if thread.link.is_attended:
+                self._last_open[thread_id] = time.monotonic()
+            self._keep(thread_id, thread)
 
     def unlock(self, thread_id: str) -> None:
         """Frees the thread for any other Codex, and keeps our own if that can be done."""
-        if server := self._take(thread_id):
-            if server.unload(thread_id):
-                self._keep(thread_id, server)
+        if thread := self._take(thread_id):
+            if isinstance(thread.link, OwnServer) and not thread.link.unload(thread_id):
+                thread.link.close()
             else:
-                server.close()
+                self._keep(thread_id, thread)
 
     def let_go(self, thread_id: str, *, wait: bool = True) -> None:
-        """Ends our own Codex, and whatever it had running."""
-        if server := self._take(thread_id):
-            server.close() if wait else in_background(server.close)
+        """Closes the link. That ends a Codex of our own, and whatever it had running."""
+        if not (thread := self._take(thread_id)):
+            return
+        if wait:
+            thread.link.close()
+        else:
+            in_background(thread.link.close)
 
-    def _keep(self, thread_id: str, server: OwnServer) -> None:
+    def _find(self, thread_id: str, ours: NativeThread | None) -> NativeThread:
+        with ExitStack() as unused:
+            if ours:
+                unused.callback(ours.link.close)
+            if opened := self._open_in_shared_server(thread_id):
+                return opened
+            if time.monotonic() - self._last_open.get(thread_id, -math.inf) < _REOPEN_SECONDS:
+                raise ServerStopping
+            unused.pop_all()
+        link = ours.link if ours else OwnServer(self._launch, self._timeout)
+        return NativeThread(link, thread_id)
+
+    def _open_in_shared_server(self, thread_id: str) -> NativeThread | None:
+        if shared := SharedServer.if_running(self._launch.home, self._timeout):
+            with ExitStack() as unused:
+                unused.callback(shared.close)
+                if (thread := NativeThread(shared, thread_id).read()).is_loaded:
+                    unused.pop_all()
+                    return thread
+        return None
+
+    def _keep(self, thread_id: str, thread: NativeThread) -> None:
         timer = threading.Timer(_KEEP_SECONDS, self.let_go, [thread_id])
         timer.daemon = True
         with self._lock:
-            is_first = self._kept.setdefault(thread_id, (server, timer))[0] is server
+            is_first = self._kept.setdefault(thread_id, (thread, timer))[0] is thread
         if is_first:
             timer.start()
         else:
-            server.close()
+            thread.link.close()
 
-    def _take(self, thread_id: str) -> OwnServer | None:
+    def _take(self, thread_id: str) -> NativeThread | None:
         with self._lock:
-            server, timer = self._kept.pop(thread_id, (None, None))
+            thread, timer = self._kept.pop(thread_id, (None, None))
         if timer:
             timer.cancel()
-        return server
+        return thread

@@ -4,9 +4,10 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import suppress
+from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from peerturn.executors.codex.errors import (
     InATurn,
@@ -30,14 +31,30 @@ _OPEN_ELSEWHERE = (
 )
 
 
+class Step(Enum):
+    """Those of a Turn that another follows at once."""
+
+    CHECK = auto()
+    RUN = auto()
+
+
 class NativeThread:
-    """The thread as it was when this was made, or last waited for."""
+    """A thread in one Codex, as it was when it was last `read`."""
 
     def __init__(self, link: Link, thread_id: str) -> None:
         self.link = link
-        self.facts = read_thread(link, thread_id)
-        self.id: str = self.facts["id"]
-        self._rollout = Path(self.facts["path"]) if self.facts.get("path") else None
+        self.id = thread_id
+        self.facts: Json = {}
+        self.passed: Step | None = None
+
+    def read(self) -> Self:
+        self.facts = read_thread(self.link, self.id)
+        self.id = self.facts["id"]
+        return self
+
+    @property
+    def _rollout(self) -> Path | None:
+        return Path(self.facts["path"]) if self.facts.get("path") else None
 
     @property
     def is_loaded(self) -> bool:
@@ -71,12 +88,13 @@ class NativeThread:
     def require_at_rest(self) -> None:
         if self.facts["status"]["type"] == "active":
             raise InATurn
+        if not self.is_loaded and self.link.is_attended:
+            raise ThreadBusy("The shared server has only just closed the thread.")
         if not self.is_loaded and is_locked(self.facts):
             raise ThreadBusy(_OPEN_ELSEWHERE)
 
     def is_in_a_turn_now(self) -> bool:
-        self.facts = read_thread(self.link, self.id)
-        return bool(self.facts["status"]["type"] == "active")
+        return bool(self.read().facts["status"]["type"] == "active")
 
     def has_queued_messages(self) -> bool:
         """Those from `codex queue`, which whichever Codex has the thread open will run."""
