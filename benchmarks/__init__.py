@@ -1,1 +1,1 @@
-"""Timings. Each module is run as `python -m benchmarks.NAME`."""
+"""Timings. `python -m benchmarks` runs them all, and `python -m benchmarks.NAME` runs one."""

@@ -9,8 +9,8 @@ from pathlib import Path
 from benchmarks.workload import answer, ask, machine, print_table
 from peerturn import Runtime, testing
 
-ROUNDS = 7
-SECONDS = 3
+ROUNDS = 5
+SECONDS = 2
 
 
 def write(path, name, start, results):
@@ -63,7 +63,7 @@ def main():
         longest = max(each[count][1] for each in rounds)
         return count, f"{rate:,.0f}", f"{share:.0%}", f"{longest * 1000:.0f}"
 
-    print(machine())
+    print(f"{machine()}\n")
     header = "processes", "lifecycles a second", "of one process", "longest call, ms"
     print_table(header, map(row, (1, 8)))
 

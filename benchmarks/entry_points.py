@@ -11,7 +11,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections import defaultdict
 from contextlib import contextmanager
 from functools import partial
@@ -20,20 +19,25 @@ from pathlib import Path
 
 from mcp import Client, StdioServerParameters
 
-from benchmarks.workload import BRIEF, answer, ask, machine, new_key, print_table
+from benchmarks.timing import PEERTURN, compile_once, run, timed
+from benchmarks.workload import (
+    BRIEF,
+    LARGEST_BRIEF,
+    SMALLEST_BRIEF,
+    answer,
+    ask,
+    machine,
+    new_key,
+    print_table,
+)
 from peerturn import Brief, Runtime, testing
 from peerturn.transports import http_client
 
-PEERTURN = str(Path(sys.executable).with_name("peerturn"))
 WHO = ["--goal-id", "source-goal", "--agent-id", "requester"]
 LIBRARIES = "attrs, cattrs, click, hashlib, json, secrets, sqlite3, transitions"
 CALLS_PER_COMMAND = 10  # The other sides are quick, so they are sampled this much more often.
 
-BRIEFS = [
-    testing.brief("P", context="C", acceptance=["A"], return_requirement="R").to_json(),
-    BRIEF,
-    BRIEF | {"context": "x" * 6_000, "constraints": ["汇" * 258] * 12},
-]
+BRIEFS = [SMALLEST_BRIEF, BRIEF, LARGEST_BRIEF]
 
 
 class Library:
@@ -96,10 +100,6 @@ def inbox(operation, given=None):
     return [PEERTURN, "manager-inbox", *WHO, *action]
 
 
-def run(command, stdin=b""):
-    return subprocess.run(command, input=stdin, stdout=subprocess.PIPE, check=True).stdout
-
-
 def request_parameters(scene, brief):
     return {
         "parent_request_id": scene.parent_request_id,
@@ -112,13 +112,6 @@ def request_parameters(scene, brief):
 def reply_to_next(scene):
     with scene.conversation.claim() as claim:
         claim.finish(answer(claim.digest))
-
-
-@contextmanager
-def timed(samples):
-    started = time.perf_counter()
-    yield
-    samples.append((time.perf_counter() - started) * 1000)
 
 
 @contextmanager
@@ -180,22 +173,16 @@ def time_processes(scene, rounds):
         for result in scene.requester.read():
             scene.requester.consume(result.request_id)
     rows = []
-    for name, (_, libraries) in commands.items():
+    for name in commands:
         ours, theirs = statistics.median(whole[name]), statistics.median(bare[name])
         ratio = statistics.median(map(truediv, whole[name], bare[name]))  # Pair by pair.
-        rows.append((name, f"{ours:.0f}", f"{theirs:.0f}", f"{ratio:.2f}", libraries))
-    print_table(("process", "ms", "bare import, ms", "ratio", "imported"), rows)
-
-
-def compile_once(folder):
-    """An installed package is compiled once, which an editable one may never be."""
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    os.environ["PYTHONPYCACHEPREFIX"] = os.path.abspath(os.path.join(folder, "compiled"))
+        rows.append((name, f"{ours:.0f}", f"{theirs:.0f}", f"{ratio:.2f}"))
+    print_table(("process", "ms", "bare import, ms", "ratio"), rows)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--rounds", type=int, default=9)
     rounds = parser.parse_args().rounds
     with tempfile.TemporaryDirectory(dir=".") as folder, Runtime(Path(folder, "db")) as runtime:
         compile_once(folder)
@@ -204,7 +191,6 @@ def main():
         print(f"{machine()}. Medians.\n")
         with serving() as url:
             asyncio.run(time_calls(scene, url, rounds))
-        print()
         time_processes(scene, rounds * 3)
 
 

@@ -69,7 +69,7 @@ def main():
         pipe.send("done")
         worker.join()
 
-    print(machine())
+    print(f"{machine()}\n")
     timings = {"`request` to `run`": starts, "`cancel` to `interrupt`": interrupts}
     print_table(
         ("", "median ms", "worst ms"),

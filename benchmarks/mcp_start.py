@@ -15,7 +15,7 @@ from contextlib import ExitStack, contextmanager
 from operator import truediv
 from pathlib import Path
 
-from benchmarks.entry_points import PEERTURN, compile_once, run, timed
+from benchmarks.timing import PEERTURN, compile_once, run, timed
 from benchmarks.workload import machine, print_table
 from peerturn import Runtime, Worker, testing
 
@@ -113,14 +113,13 @@ def time_asks(runtime, rounds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=20)
+    parser.add_argument("--rounds", type=int, default=11)
     rounds = parser.parse_args().rounds
     with tempfile.TemporaryDirectory(dir=".") as folder, Runtime(Path(folder, "db")) as runtime:
         compile_once(folder)
         os.environ["PEERTURN_DB"] = str(runtime.path)
         print(f"{machine()}. Medians.\n")
         time_starts(rounds)
-        print()
         time_asks(runtime, rounds)
 
 

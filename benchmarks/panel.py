@@ -14,6 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks import stores
+from benchmarks.timing import compile_once
 from benchmarks.workload import machine, print_table
 
 EMPTY_APP = """
@@ -30,8 +31,6 @@ Empty().run()
 # `peerturn` starts by making the collector lazier, which any Textual app could do too.
 TUNED_APP = f"import gc; gc.set_threshold(100_000)\n{EMPTY_APP}"
 TERMINAL = {"TERM": "xterm-256color", "LC_ALL": "C.UTF-8", "COLUMNS": "160", "LINES": "45"}
-# As installed, with its bytecode compiled. The median leaves out the run that writes that.
-ENVIRONMENT = os.environ | TERMINAL | {"PYTHONDONTWRITEBYTECODE": ""}
 QUIET_SECONDS = 0.15
 # Each round ends where it began.
 KEYS = {
@@ -85,7 +84,7 @@ def started(*arguments):
     ours, theirs = pty.openpty()
     streams = dict.fromkeys(["stdin", "stdout", "stderr"], theirs)
     command = [sys.executable, *arguments]
-    with subprocess.Popen(command, env=ENVIRONMENT, **streams) as process:
+    with subprocess.Popen(command, env=os.environ | TERMINAL, **streams) as process:
         try:
             yield Running(process, ours)
         finally:
@@ -134,13 +133,14 @@ def in_use(panel, rounds, idle_seconds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--requests", type=int, default=100_000)
-    parser.add_argument("--rounds", type=int, default=15)
-    parser.add_argument("--idle", type=float, default=30, help="seconds")
-    parser.add_argument("--keep", type=Path, help="a folder that keeps the store for another run")
+    parser.add_argument("--rounds", type=int, default=11)
+    parser.add_argument("--idle", type=float, default=15, help="seconds")
+    stores.add_keep_option(parser)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        path = stores.finished(given.keep or Path(folder), given.requests)
-        print(f"{machine()}\n{stores.CONVERSATIONS:,} conversations, {given.requests:,} requests")
+        compile_once(folder)
+        path = stores.upgraded(given.keep, given.requests, folder)
+        print(f"{machine()}. The store has {given.requests:,} requests.\n")
         panel = "-m", "peerturn", "--db", str(path), "panel"
         opening(panel, given.rounds)
         in_use(panel, given.rounds, given.idle)

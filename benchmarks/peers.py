@@ -51,7 +51,7 @@ def measure(run, path):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=41, help=f"of {BATCH} lifecycles each")
+    parser.add_argument("--rounds", type=int, default=21, help=f"of {BATCH} lifecycles each")
     parser.add_argument("--dir", default=".", help="a folder on the disk to measure")
     parser.add_argument("--only", default="", help="run the baseline, and names that contain this")
     options = parser.parse_args()
@@ -75,7 +75,7 @@ def main():
         rate, committed = (statistics.median(each[name][i] for each in rounds) for i in (0, 1))
         return name, f"{rate:,.0f}", f"{middle:.2f}", f"{low:.2f} to {high:.2f}", f"{committed:.1f}"
 
-    print(machine())
+    print(f"{machine()}\n")
     header = "", "lifecycles a second", "times eventsourcing", "quartiles", "commits per lifecycle"
     print_table(header, map(row, entrants))
 

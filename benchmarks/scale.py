@@ -1,143 +1,125 @@
-"""What each call costs in a large store, as a multiple of its cost in a small one."""
+"""What each call and command costs in a large store, as a multiple of its cost in a small one."""
 
 import argparse
-import io
+import logging
 import multiprocessing
 import os
-import resource
+import re
 import shutil
-import statistics
 import tempfile
 import time
-from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
+from itertools import pairwise
+from logging.handlers import BufferingHandler
 from pathlib import Path
 
-from rich.console import Console
-
-from benchmarks import stores
-from benchmarks.workload import answer, ask, machine, new_key, print_table
-from peerturn import Runtime, render, testing
+from benchmarks import stores, tours
+from benchmarks.timing import Stopwatch, compile_once
+from benchmarks.workload import machine, print_table
+from peerturn import Runtime
 
 SMALL = 1_000
 BACKLOG = 10_000
-ROUNDS = 20
-REPEATS = 10
-SIDE = "side-source"
-"""A second source, so that timing `revoke` adds nothing to any request's timeline."""
+WARMING_TOURS = 60  # Until its pages are full, and the WAL has grown.
 
 
-def probe(runtime):
-    testing.scene(runtime, "session-0000", parent_request_id=SIDE)
-    return testing.scene(runtime, "session-0000")
-
-
-def show(runtime, request_id):
-    found = runtime.resolve("request", request_id[:12])
-    return render.request_panel(runtime.request(found), events=runtime.timeline(found))
-
-
-def status(runtime):
-    return render.status_panel(runtime.status())
-
-
-def exercise(scene, costs):
-    """Makes every call once, and leaves as much unfinished work as it found."""
-    runtime, conversation, requester = scene.runtime, scene.conversation, scene.requester
-    console = Console(file=io.StringIO(), width=100)
-
-    def timed(name, call, *args, **options):
-        started = time.perf_counter()
-        outcome = call(*args, **options)
-        costs[name].append(time.perf_counter() - started)
-        return outcome
-
-    timed("discover", requester.discover, SIDE)
-    receipt = timed("request", ask, scene)
-    claim = timed("claim", conversation.claim)
-    timed("save_output", claim.save_output, answer(claim.digest))
-    timed("publish", claim.publish)
-    [result] = timed("read", requester.read, limit=1)
-    timed("consume", requester.consume, result.request_id, result.key)
-    timed("inspect", requester.inspect, receipt.request_id)
-    timed("show", lambda: console.print(show(runtime, receipt.request_id)))
-    timed("cancel", scene.cancel, timed("revise", scene.revise, ask(scene)))
-    human = timed("submit", conversation.submit, "How is it going?", key=new_key())
-    timed("stop", conversation.stop, human.key)
-    timed("revoke", conversation.revoke, SIDE)
-    timed("allow", conversation.allow, SIDE)
-    timed("transcript", conversation.transcript, limit=20)
-    timed("requests", conversation.requests, limit=20)
-    timed("agenda", requester.agenda)
-    timed("status", lambda: console.print(status(runtime)))
-    timed("recover", runtime.recover)
-
-
-def compare(paths):
+def compare(paths, tour, rounds, *, repeats=1):
+    """A row for each step of the tour. The stores take turns, so a busy machine slows all alike."""
+    watches = [Stopwatch() for _ in paths]
     with ExitStack() as stack:
-        scenes = {name: probe(stack.enter_context(Runtime(path))) for name, path in paths.items()}
-        for scene in scenes.values():
-            for _ in range(60):  # Until its pages are full, and the WAL has grown.
-                exercise(scene, defaultdict(list))
-        costs = {name: defaultdict(list) for name in paths}
-        for _ in range(ROUNDS):
-            for name, scene in scenes.items():
-                for _ in range(REPEATS):
-                    exercise(scene, costs[name])
-    small, *others = ({call: statistics.median(s) for call, s in c.items()} for c in costs.values())
-    rows = [
-        (f"`{call}`", f"{cost * 1000:.2f}", *(f"{other[call] / cost:.2f}" for other in others))
-        for call, cost in small.items()
+        scenes = [tours.scene_in(stack.enter_context(Runtime(path))) for path in paths]
+        for scene in scenes:
+            for _ in range(WARMING_TOURS):
+                tours.calls(scene, Stopwatch())
+        for _ in range(rounds):
+            for scene, watch in zip(scenes, watches, strict=True):
+                for _ in range(repeats):
+                    tour(scene, watch)
+    small, *others = (watch.medians() for watch in watches)
+    return [
+        (f"`{name}`", f"{ms:.{2 if ms < 10 else 0}f}", *(f"{o[name] / ms:.2f}" for o in others))
+        for name, ms in small.items()
     ]
-    print_table(("call", *paths), rows)
 
 
-def upkeep(path):
-    """Runs in a process of its own, so that the peak memory is its own."""
-    rows = []
+def upgrade(path):
+    logger, heard, began = logging.getLogger("peerturn"), BufferingHandler(10**6), time.time()
+    logger.addHandler(heard)
+    logger.setLevel(logging.INFO)
+    Runtime(path).close()
+    moments = [began, *(record.created for record in heard.buffer), time.time()]
+    silence = max(later - earlier for earlier, later in pairwise(moments))
+    return f"{len(heard.buffer)} lines of progress, at most {silence:.0f} s apart"
 
-    def measured(name, call):
-        started = time.perf_counter()
-        outcome = call()
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        rows.append((name, f"{time.perf_counter() - started:.0f}", f"{peak:.0f}", outcome))
 
+def every_call(path):
     with Runtime(path) as runtime:
-        scene = probe(runtime)
-        measured("every other call", lambda: exercise(scene, defaultdict(list)) or "")
-        measured("`verify`", lambda: f"{len(runtime.verify())} problems")
-        measured("`prune`", lambda: f"{runtime.prune(time.time()).requests:,} requests deleted")
-    return rows
+        tours.calls(tours.scene_in(runtime), watch := Stopwatch())
+    return f"{len(watch.samples)} calls"
+
+
+def verify(path):
+    with Runtime(path) as runtime:
+        return f"{len(runtime.verify())} problems"
+
+
+def erase(path):
+    with Runtime(path) as runtime:
+        runtime.erase(f"session-{stores.CONVERSATIONS - 1:04}")
+    return "one conversation erased"
+
+
+def prune(path):
+    """It deletes the oldest tenth."""
+    with Runtime(path) as runtime:
+        [last] = runtime.latest_events(limit=1)
+        [tenth] = runtime.events(after=last.seq // 10, limit=1)
+        return f"{runtime.prune(tenth.at).requests:,} requests deleted"
+
+
+def measured(job, path):
+    started = time.perf_counter()
+    outcome = job(path)
+    # `ru_maxrss` would include the parent's peak.
+    peak = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+    return f"{time.perf_counter() - started:.0f}", f"{peak / 1024:.0f}", outcome
+
+
+def in_a_process(job, path):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(measured, job, path).result()
 
 
 def main():
+    parts = "calls", "commands", "upkeep"
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--requests", type=int, default=1_000_000)
-    parser.add_argument("--keep", type=Path, help="a folder in which to keep the stores it builds")
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    stores.add_keep_option(parser)
     options = parser.parse_args()
 
-    with tempfile.TemporaryDirectory(dir=options.keep or ".") as scratch:
-        folder = options.keep or Path(scratch)
-        large = stores.finished(folder, options.requests)
-        originals = {
-            f"ms at {SMALL:,}": stores.finished(folder, SMALL),
-            f"at {options.requests:,}": large,
-        } | {f"and {BACKLOG:,} {kind}": large for kind in stores.KINDS}
-        paths = {
-            name: Path(shutil.copyfile(original, Path(scratch, f"{number}.db")))
-            for number, (name, original) in enumerate(originals.items())
-        }
-        for kind in stores.KINDS:
-            stores.add_backlog(paths[f"and {BACKLOG:,} {kind}"], kind, BACKLOG)
+    with tempfile.TemporaryDirectory(dir=".") as folder:
+        compile_once(folder)
+        small = stores.upgraded(options.keep, SMALL, tempfile.mkdtemp(dir=folder))
+        crowded = shutil.copy(small, Path(folder, "backlog.db"))
+        stores.add_backlog(crowded, BACKLOG)
+        large = stores.released(options.keep, options.requests, folder)
         os.sync()
-
+        upkeep = [("upgrade from the first release", *in_a_process(upgrade, large))]
         print(f"{machine()}. The large store is {large.stat().st_size / 1e9:.1f} GB.\n")
-        compare(paths)
-        print(flush=True)
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            rows = pool.submit(upkeep, paths[f"at {options.requests:,}"]).result()
-        print_table(("", "seconds", "peak MB so far", "outcome"), rows)
+
+        paths = small, large, crowded
+        columns = f"ms at {SMALL:,}", f"times that at {options.requests:,}", "with the backlog"
+        if "calls" in options.only:
+            print_table(("call", *columns), compare(paths, tours.calls, 20, repeats=10))
+        if "commands" in options.only:
+            print_table(("command", *columns), compare(paths, tours.commands, 5))
+        upkeep.append(("each call once", *in_a_process(every_call, large)))
+        if "upkeep" in options.only:
+            for job in (verify, erase, prune):
+                upkeep.append((f"`{job.__name__}`", *in_a_process(job, large)))
+        print_table(("job", "seconds", "peak MB", "outcome"), upkeep)
 
 
 if __name__ == "__main__":

@@ -1,42 +1,88 @@
-"""Builds large stores through the public API. A million requests take minutes, and 4 GB."""
+"""Large stores, written through the public API. A million requests take 15 minutes, and 4 GB.
+
+The first release writes them, and each run upgrades a copy. So a kept store serves whatever the
+format has become, and the upgrade can be timed.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
 
 from benchmarks.workload import answer, ask
 from peerturn import Runtime, testing
 
+CHECKOUT = Path(__file__).resolve().parents[1]
+FIRST_RELEASE = "cccffc7"
 CONVERSATIONS = 1_000
 STANDING = 20
 """Unfinished requests of each kind in every store, so that each view has a full page to show."""
 KINDS = ("failed", "unread", "queued")
 
 
-def scenes(runtime):
-    """All of them share one requester and one source, which is the hardest case for its views."""
-    with runtime.transaction():
-        return [testing.scene(runtime, f"session-{n:04}") for n in range(CONVERSATIONS)]
+def add_keep_option(parser):
+    default = CHECKOUT / "build" / "stores"
+    parser.add_argument("--keep", type=Path, default=default, help="where large stores are kept")
 
 
-def finished(folder, requests):
-    """A store with that many consumed requests, and a little unfinished work after them."""
+def released(kept, requests, folder):
+    """A copy, in `folder`, of a first-release store with that many consumed requests."""
+    original = kept / f"released-{requests}.db"
+    if not original.exists():
+        print(f"Building {original}, which later runs will reuse.", file=sys.stderr)
+        kept.mkdir(parents=True, exist_ok=True)
+        _build(original, requests)
+    return Path(shutil.copy(original, folder))
 
-    def fill(runtime):
-        everywhere = scenes(runtime)
+
+def upgraded(kept, requests, folder):
+    with Runtime(released(kept, requests, folder)) as runtime:
+        return runtime.path
+
+
+def add_backlog(path, requests):
+    """Adds that many failed requests, as many unread ones and as many queued ones."""
+    with Runtime(path) as runtime:
+        everywhere = _scenes(runtime)
+        for kind in KINDS:
+            places = _lanes(everywhere, kind)
+            for _ in range(requests // len(places)):
+                _leave(runtime, places, kind)
+                with runtime.transaction():
+                    for scene in places:
+                        scene.conversation.resume()  # Failures in a row would pause it.
+
+
+def _build(path, requests):
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        site, unfinished = Path(folder, "site").resolve(), Path(folder, "db").resolve()
+        release = f"git+{CHECKOUT.as_uri()}@{FIRST_RELEASE}"
+        install = [sys.executable, "-m", "pip", "-q", "install", "--no-deps", "--target", site]
+        subprocess.run([*install, release], check=True)
+        fill = [sys.executable, "-m", "benchmarks.stores", unfinished, str(requests)]
+        subprocess.run(fill, cwd=CHECKOUT, env=os.environ | {"PYTHONPATH": str(site)}, check=True)
+        unfinished.rename(path)
+
+
+def _fill(path, requests):
+    with Runtime(path) as runtime:
+        everywhere = _scenes(runtime)
+        requester = everywhere[0].requester
         for _ in range(requests // CONVERSATIONS):
             _leave(runtime, everywhere, "unread")
             with runtime.transaction():
-                for result in everywhere[0].requester.read(limit=CONVERSATIONS):
-                    everywhere[0].requester.consume(result.request_id, result.key)
+                for result in requester.read(limit=CONVERSATIONS):
+                    requester.consume(result.request_id, result.key)
         for kind in KINDS:
             _leave(runtime, _lanes(everywhere, kind)[:STANDING], kind)
 
-    return _cached(folder / f"finished-{requests}.db", fill)
 
-
-def add_backlog(path, kind, requests):
-    """Adds that many failed, unread or queued requests."""
-    with Runtime(path) as runtime:
-        places = _lanes(scenes(runtime), kind)
-        for _ in range(requests // len(places)):
-            _leave(runtime, places, kind)
+def _scenes(runtime):
+    """All of them share one requester and one source, which is the hardest case for its views."""
+    with runtime.transaction():
+        return [testing.scene(runtime, f"session-{n:04}") for n in range(CONVERSATIONS)]
 
 
 def _lanes(everywhere, kind):
@@ -59,11 +105,5 @@ def _leave(runtime, places, kind):
             claim.finish(answer(claim.digest))
 
 
-def _cached(path, fill):
-    if not path.exists():
-        unfinished = path.with_suffix(".building")
-        unfinished.unlink(missing_ok=True)
-        with Runtime(unfinished) as runtime:
-            fill(runtime)
-        unfinished.rename(path)
-    return path
+if __name__ == "__main__":
+    _fill(sys.argv[1], int(sys.argv[2]))

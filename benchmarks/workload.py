@@ -6,7 +6,7 @@ import platform
 import sqlite3
 import uuid
 
-from peerturn import Executor
+from peerturn import Executor, testing
 
 BRIEF = {
     "schema_version": "collaboration_brief_v0",
@@ -21,6 +21,8 @@ BRIEF = {
     "acceptance": ["Gives an invoice that shows it.", "Points to the lines at fault."],
     "return_requirement": "A verdict, the evidence and the smallest fix.",
 }
+SMALLEST_BRIEF = testing.brief("P", context="C", acceptance=["A"], return_requirement="R").to_json()
+LARGEST_BRIEF = BRIEF | {"context": "x" * 6_000, "constraints": ["汇" * 258] * 12}
 
 _ANSWER = json.dumps(
     {
@@ -61,3 +63,4 @@ def print_table(header, rows):
     """Prints a Markdown table."""
     for row in (header, ["---"] * len(header), *rows):
         print("| " + " | ".join(map(str, row)) + " |")
+    print(flush=True)
