@@ -14,7 +14,7 @@ from typing import IO
 from peerturn.executors.guarded import run_guarded
 from peerturn.handles.claim import Claim
 from peerturn.machines.errors import InvalidInput
-from peerturn.machines.values.fields import SECONDS, Whole, wrong_type
+from peerturn.machines.values.fields import SECONDS, Whole, require_object, wrong_type
 from peerturn.worker.executor import Executor, Interrupted
 
 __all__ = ["CommandExecutor", "CommandFailed"]
@@ -45,14 +45,17 @@ class CommandExecutor(Executor):
         *,
         serves: str | None = None,
         cwd: str | os.PathLike[str] | None = None,
-        env: Mapping[str, str] | None = None,
+        env: Mapping[str, str | os.PathLike[str]] | None = None,
         grace: float = 2.0,
         max_bytes: int = 100_000_000,
     ) -> None:
         self.serves = serves
         self._program, self._arguments = _parse(command)
-        self._cwd = None if cwd is None else os.path.abspath(cwd)
-        self._env = dict(env or {})
+        self._cwd = None if cwd is None else os.path.abspath(_word("cwd", cwd))
+        self._env = {
+            _word("A name in env", name): _word(f"env[{name!r}]", value)
+            for name, value in require_object("env", env or {}).items()
+        }
         self._grace = SECONDS.check("grace", grace)
         self._max_bytes = Whole(1).check("max_bytes", max_bytes)
         self._interrupts: dict[Claim, threading.Event] = {}
@@ -107,7 +110,7 @@ class CommandExecutor(Executor):
 
     def _environment(self, facts: dict[str, str]) -> dict[str, str]:
         # Every one is set, so that none is inherited from a worker that runs this worker.
-        ours = {f"PEERTURN_{fact.upper()}": facts.get(fact, "") for fact in _FACTS}
+        ours = {f"PEERTURN_{fact.upper()}": facts.get(fact, "") for fact in (*_FACTS, "data")}
         return {**os.environ, **self._env, **ours}
 
 
@@ -116,7 +119,7 @@ def _parse(command: Sequence[str | os.PathLike[str]]) -> tuple[str, list[str]]:
         raise wrong_type("command", "a list of a program and its arguments", command)
     if not command:
         raise InvalidInput("command is empty. Give a program and its arguments.")
-    name, *arguments = map(os.fspath, command)
+    name, *arguments = (_word("Each part of command", part) for part in command)
     program = shutil.which(name)
     if program is None:
         raise InvalidInput(
@@ -144,7 +147,18 @@ def _facts(claim: Claim, folder: Path) -> dict[str, str]:
         path = folder / "schema.json"
         path.write_text(json.dumps(schema), encoding="utf-8")
         facts["schema"] = str(path)
+    if claim.data is not None:
+        path = folder / "data.json"
+        path.write_text(json.dumps(claim.data), encoding="utf-8")
+        facts["data"] = str(path)
     return facts
+
+
+def _word(name: str, value: object) -> str:
+    word = os.fspath(value) if isinstance(value, os.PathLike) else value
+    if not isinstance(word, str):
+        raise wrong_type(name, "text or a path", value)
+    return word
 
 
 def _fill(arguments: list[str], facts: dict[str, str]) -> list[str]:

@@ -134,7 +134,9 @@ class Claim:
         if self._turn and self._turn.state in TURN.final:
             return
         reason = writes.describe(error) if error else "The claim was left without an answer."
-        self._holder.leave(self._started.key, reason, self._unsaved)
+        # A cancelled task or a Ctrl-C is no fault of the executor's, and must pause no queue.
+        cause = Cause.EXECUTOR_ERROR if isinstance(error, Exception | None) else Cause.SHUTDOWN
+        self._holder.leave(self._started.key, cause, reason, self._unsaved)
         self._turn = None
         # If the store is what failed, the next `claim`, `recover` or `close` tries again.
         if not isinstance(error, Busy | StoreError):

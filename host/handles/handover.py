@@ -43,5 +43,5 @@ class Handover:
 
     def _release(self) -> None:
         if self._made:
-            self._made.__exit__(None, RuntimeError("its task was cancelled first"), None)
+            self._made.__exit__(None, BaseException("its task was cancelled first"), None)
         self._holder.settle()

@@ -57,8 +57,10 @@ class Rest(Generic[View]):
                 if entry.is_due(now) or (
                     entry.is_overdue(now) and store.holders.is_gone(entry.holder)
                 ):
+                    if store.db.readonly:
+                        return self._view(name)
                     overdue = entry
-        if overdue is None or store.db.readonly:
+        if overdue is None:
             return None
         # A deadline must end a wait even when there is no worker to notice it.
         turns.expire(store, overdue.key)

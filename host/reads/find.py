@@ -17,9 +17,10 @@ def conversation(store: Store, session_id: str) -> ConversationRow:
     raise NotFound(f"There is no conversation {session_id}. Check the id, or connect it.")
 
 
-def source(store: Store, parent_request_id: str) -> tuple[int, Source]:
+def source(store: Store, parent_request_id: str, operator: str | None = None) -> tuple[int, Source]:
+    """A source. Given an operator, one that is kept for any other is not found."""
     found = store.sources.find(ID.check("parent_request_id", parent_request_id))
-    if found[0] is None:
+    if found[0] is None or not (operator is None or grants.is_visible_to(found[1], operator)):
         raise NotFound(
             f"There is no source {parent_request_id}. Check the id, or have its requester open it."
         )

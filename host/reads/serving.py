@@ -8,6 +8,7 @@ from peerturn.machines.lifecycle.entry import Entry, Lane
 from peerturn.machines.records import Turn
 from peerturn.persistence.store import Store
 from peerturn.reads import find, records
+from peerturn.reads.queues import Line
 
 
 def waiting_conversations(
@@ -26,6 +27,15 @@ def waiting_conversations(
 
 def has_human_waiting(store: Store, session_id: str) -> bool:
     return store.queues.has_human_turn(session_id)
+
+
+def is_only_over_budget(store: Store, session_id: str) -> bool:
+    """Whether every queued Turn waits for its grant's budget."""
+    known = store.conversations.get(session_id)
+    if known is None:
+        return False
+    line = Line(store, known, store.clock())
+    return all(map(line.over_budget_until, store.queues.queued(session_id)))
 
 
 def unverified(

@@ -21,10 +21,11 @@ def page(
     requester: int | None = None,
     shown_to: ConversationRow | None = None,
 ) -> list[Source]:
+    operator = shown_to.identity.operator if shown_to else None
     rows = store.sources.open(
-        None if after is None else find.source(store, after)[0],
+        None if after is None else find.source(store, after, operator)[0],
         requester=requester,
-        operator=shown_to.identity.operator if shown_to else None,
+        operator=operator,
         waiting=FLAG.check("waiting", waiting),
         newest_first=FLAG.check("newest_first", newest_first),
     )

@@ -1,5 +1,7 @@
 """`Runtime.erase`: removing a conversation, first from the tables and then from the files."""
 
+from attrs import evolve
+
 from peerturn.machines.lifecycle import grants
 from peerturn.machines.lifecycle.entry import Lane
 from peerturn.machines.lifecycle.queue import ErasedRun
@@ -8,7 +10,9 @@ from peerturn.persistence.store import Store
 from peerturn.persistence.tables import erase as rows
 from peerturn.persistence.tables.conversations import ConversationRow
 from peerturn.reads import find
-from peerturn.writes import conversations, owner
+from peerturn.writes import conversations, owner, sources
+
+_ERASED = "(erased)"
 
 
 def erase(store: Store, session_id: str) -> None:
@@ -45,6 +49,13 @@ def _end_its_work(store: Store, known: ConversationRow) -> None:
                     store.queues.add_erased_run(ErasedRun.of(entry, known.identity, now))
                 owner.stop(store, entry, now, force=True)
         store.grants.move(grants.revoke(store.grants.states(None, known.session_id)), now)
+        # `ask` names a job after its question, and so keeps a copy of the brief's purpose.
+        for name in store.sources.quoting_briefs(known.session_id):
+            source_id, source = find.source(store, name)
+            sources.close_source(
+                store, store.sources.requester(source_id), source.requester, name, now
+            )
+            store.sources.reword(source_id, evolve(source, purpose=_ERASED, to=None))
 
 
 def _forget_its_title(store: Store, erased: ConversationRow) -> None:
@@ -54,9 +65,9 @@ def _forget_its_title(store: Store, erased: ConversationRow) -> None:
             continue
         others = (find.conversation(store, each) for each in store.conversations.session_ids())
         if not any(_is_named(other, source) for other in others):
-            store.sources.set_wanted(source_id, source, erased.session_id)
+            store.sources.reword(source_id, evolve(source, to=erased.session_id))
 
 
 def _is_named(known: ConversationRow, source: Source) -> bool:
-    is_visible = source.operator in (None, known.identity.operator)
+    is_visible = grants.is_visible_to(source, known.identity.operator)
     return is_visible and grants.is_meant_for(source, known.session_id, known.title)

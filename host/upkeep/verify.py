@@ -14,6 +14,7 @@ from peerturn.machines.records import Problem
 from peerturn.machines.values import keys
 from peerturn.persistence.sqlite.connection import Row
 from peerturn.persistence.store import Store
+from peerturn.persistence.tables.entries import require_whole
 from peerturn.persistence.tables.journal import grant_id
 from peerturn.persistence.tables.verify import Inspection
 from peerturn.reads import find
@@ -173,6 +174,7 @@ class _EntryChecks:
         if entry is None:
             yield "It cannot be found by its id."
             return
+        require_whole(entry)
         events = store.journal.chains([entry.last_event])
         inherited = bool(entry.answer_state) and self._inspection.has_inherited_answer(entry_id)
         yield from audit.against_journal(entry, events, answer_inherited=inherited)

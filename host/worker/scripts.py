@@ -13,6 +13,7 @@ from peerturn.machines.lifecycle.tables import TURN
 from peerturn.machines.records import Turn
 from peerturn.machines.values.fields import wrong_type
 from peerturn.machines.values.parties import Identity, require_identity
+from peerturn.reads.serving import is_only_over_budget
 from peerturn.worker.arrears import Arrears
 from peerturn.worker.calls import Calls
 from peerturn.worker.executor import Interrupted, Occupied, Outage
@@ -24,10 +25,14 @@ from peerturn.writes.holder import Holder
 logger = logging.getLogger("peerturn")
 run_logger = logging.getLogger("peerturn.executor")
 
+_FAULTS = (Cause.EXECUTOR_ERROR, Cause.OUTAGE)
+
 
 class _Sight(NamedTuple):
     identity: Identity | None = None
     error: Exception | None = None
+    before: int | None = None
+    """The conversation's address when the executor was asked."""
 
     @property
     def words(self) -> str | None:
@@ -56,6 +61,8 @@ class Scripts:
         self._troubles: dict[str, str] = {}
 
     def serve(self, session_id: str) -> Script[bool]:
+        if self._calls.observes and self._is_only_over_budget(session_id):
+            return False
         sight = yield from self._observe("observe", session_id)
         if self._shutdown.has_begun:
             return False
@@ -88,7 +95,7 @@ class Scripts:
         if keys := arrears.unverified(session_id):  # Read first, so the observation is later.
             sight = yield from self._observe("observe_again", session_id)
             if sight.error is None:
-                yield Write(partial(self._verify, session_id, keys, sight.identity))
+                yield Write(partial(self._verify, session_id, keys, sight))
         return False
 
     def _start(self, session_id: str, sight: _Sight) -> turns.Started | None:
@@ -105,7 +112,8 @@ class Scripts:
 
     def _start_next(self, session_id: str, sight: _Sight) -> turns.Started | None:
         store = self._store
-        self._record(session_id, sight.identity)
+        if self._record(session_id, sight) is not sight:
+            return None
         # The conversation may have changed hands since it was offered.
         is_ours = store.conversations.uses(session_id, self._policy.serves)
         if self._shutdown.has_begun or self._holder.is_closing or not is_ours:
@@ -143,30 +151,27 @@ class Scripts:
             # Whatever ends the worker can reach the run first: a loop cancels all its tasks.
             failure = failure._replace(cause=Cause.SHUTDOWN, detail=SHUT_DOWN)
 
-        def fail() -> Turn:
+        def fail() -> None:
             with suppress(Pruned):
                 turns.expire(store, key)  # The executor may have seen the deadline before we did.
-            return turns.fail(store, key, **failure._asdict())
+            # Any other cause is a stop, and an executor is meant to raise then.
+            if turns.fail(store, key, **failure._asdict()).cause in _FAULTS:
+                run_logger.error("The executor failed on %r", claim, exc_info=error)
 
-        cause: Cause | None = failure.cause
         try:
-            cause = (yield Write(fail, last=True)).cause
+            yield Write(fail, last=True)
         except (NotFound, Pruned):
-            cause = None
+            logger.debug("%r was erased as it ran", claim)
         except Exception:
             self._holder.leave_to(fail, key)
             raise
-        finally:
-            # Any other cause is a stop, and an executor is meant to raise then.
-            if cause in (Cause.EXECUTOR_ERROR, Cause.OUTAGE):
-                run_logger.error("The executor failed on %r", claim, exc_info=error)
 
     def _finish(self, claim: Claim, key: str, text: str) -> Script[None]:
         store = self._store
 
         def end(sight: _Sight) -> None:
-            self._record(claim.session_id, sight.identity)
-            observed, why_not = sight.identity is not None, sight.words
+            sight = self._record(claim.session_id, sight)
+            observed, why_not = self._identifies(sight), sight.words
             turns.settle(
                 store, key, Cause.EXECUTOR_ERROR, "", observed=observed, unobserved_because=why_not
             )
@@ -184,9 +189,13 @@ class Scripts:
             self._holder.leave_to(partial(end, unseen), key, text)
             raise
 
-    def _verify(self, session_id: str, keys: list[str], identity: Identity | None) -> None:
-        self._record(session_id, identity)
-        turns.verify(self._store, keys, identified=identity is not None)
+    def _verify(self, session_id: str, keys: list[str], sight: _Sight) -> None:
+        if self._record(session_id, sight) is sight:
+            turns.verify(self._store, keys, identified=self._identifies(sight))
+
+    def _identifies(self, sight: _Sight) -> bool:
+        """An executor that never observes before a start has not shown that it can tell."""
+        return sight.identity is not None or self._calls.observes_only_again
 
     def _observe(
         self, check: Literal["observe", "observe_again"], session_id: str, held: str | None = None
@@ -194,6 +203,7 @@ class Scripts:
         if not self._calls.observes:
             return _Sight()
         try:
+            before = self._address(session_id)
             seen = yield Ask(check, session_id, held)
             identity = None if seen is None else require_identity(seen)
         except Exception as error:
@@ -201,12 +211,27 @@ class Scripts:
             self._log_trouble(session_id, trouble, error)
             return _Sight(error=error)
         self._troubles.pop(session_id, None)
-        return _Sight(identity)
+        return _Sight(identity, before=before)
 
-    def _record(self, session_id: str, identity: Identity | None) -> None:
-        if identity is not None:
-            with suppress(NotFound, Pruned), self._store.writing:  # It may have been erased.
-                conversations.observe(self._store, session_id, identity)
+    def _record(self, session_id: str, sight: _Sight) -> _Sight:
+        """Stores what was seen, and returns it. A newer identity of the host's makes it void."""
+        if sight.identity is not None:
+            with self._store.writing:
+                if known := self._store.conversations.get(session_id):  # It may have been erased.
+                    if known.address != sight.before and known.identity != sight.identity:
+                        return _Sight(error=Occupied("Its identity changed as it was observed."))
+                    conversations.observe(self._store, session_id, sight.identity)
+        return sight
+
+    def _address(self, session_id: str) -> int | None:
+        with self._store.reading:
+            known = self._store.conversations.get(session_id)
+        return known.address if known else None
+
+    def _is_only_over_budget(self, session_id: str) -> bool:
+        """Then observing, which may mean starting an agent, would lead nowhere."""
+        with self._store.reading:
+            return is_only_over_budget(self._store, session_id)
 
     def _note_occupied(self, session_id: str, error: Exception) -> Write:
         return Write(partial(serving.note_occupied, self._store, session_id, _words(error)))

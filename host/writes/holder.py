@@ -47,14 +47,14 @@ class Holder:
         except BaseException:
             if started and block.kept:  # The Turn is held, and nobody will get its claim.
                 key, reason = started.entry.key, "It was interrupted before the model ran."
-                self.leave_to(partial(turns.fail, self.store, key, Cause.SHUTDOWN, reason), key)
+                self.leave(key, Cause.SHUTDOWN, reason)
                 self.settle()
             raise
         return started
 
-    def leave(self, key: str, reason: str, unsaved: str | None = None) -> None:
+    def leave(self, key: str, cause: Cause, reason: str, unsaved: str | None = None) -> None:
         """Notes a Turn that nobody will run further, with any output that could not be saved."""
-        end = partial(turns.settle, self.store, key, Cause.EXECUTOR_ERROR, reason)
+        end = partial(turns.settle, self.store, key, cause, reason)
         self.leave_to(end, key, unsaved)
 
     def leave_to(self, end: Callable[[], object], key: str, unsaved: str | None = None) -> None:

@@ -2,9 +2,12 @@
 
 from collections import defaultdict
 
+from attrs import evolve
+
 from peerturn.machines.errors import NotFound
 from peerturn.machines.lifecycle import grants, requests, turns
 from peerturn.machines.lifecycle.entry import Entry
+from peerturn.machines.lifecycle.machine import Move
 from peerturn.machines.records import Grant, Source
 from peerturn.machines.values.parties import RequesterRef
 from peerturn.persistence.store import Store
@@ -49,14 +52,14 @@ def open_source(
 def ask_for_grant(store: Store, ref: RequesterRef, name: str, to: str | None, now: float) -> None:
     source_id, source = find.own_open_source(store, name, ref)
     given = store.grants.states(source_id, None).values()
-    store.sources.move(source_id, grants.ask(source, given), now)
-    if to != source.to:
-        store.sources.set_wanted(source_id, source, to)
+    store.sources.move(source_id, move := grants.ask(source, given), now)
+    if (move or source.waiting) and to != source.to:
+        store.sources.reword(source_id, evolve(source, to=to))
 
 
 def decline(store: Store, name: str, now: float) -> None:
     source_id, source = find.source(store, name)
-    store.sources.move(source_id, grants.answer(source), now)
+    _stop_waiting(store, source_id, source, grants.answer(source), now)
 
 
 def close_source(store: Store, requester: int, ref: RequesterRef, name: str, now: float) -> None:
@@ -69,7 +72,7 @@ def allow(
     store: Store, session_id: str, name: str, turns_per_hour: int | None, now: float
 ) -> Grant:
     known = find.conversation(store, session_id)
-    source_id, source = find.source(store, name)
+    source_id, source = find.source(store, name, known.identity.operator)
     given = store.grants.find(source_id, known.address)
     state = given.state if given else None
     move = grants.allow(state, source, known.unavailable, known.identity.operator)
@@ -80,13 +83,16 @@ def allow(
         grant = given.id
         store.grants.move({grant: move} if move else {}, now)
     store.grants.set_budget(grant, turns_per_hour)
-    store.sources.move(source_id, grants.answer_by_allowing(source, session_id, known.title), now)
+    answer = grants.answer_by_allowing(source, session_id, known.title)
+    _stop_waiting(store, source_id, source, answer, now)
     return store.grants.by_id(grant, now)
 
 
 def revoke(store: Store, session_id: str, name: str, now: float) -> Grant | None:
     source_id, _ = find.source(store, name)
     given = store.grants.states(source_id, session_id)
+    if not given and (known := store.conversations.get(session_id)):
+        find.source(store, name, known.identity.operator)
     store.grants.move(grants.revoke(given), now)
     for entry in store.entries.unanswered(store.sources.requester(source_id), source_id):
         if entry.session_id == session_id:
@@ -95,10 +101,19 @@ def revoke(store: Store, session_id: str, name: str, now: float) -> Grant | None
     return store.grants.by_id(max(given), now) if given else None
 
 
+def _stop_waiting(
+    store: Store, source_id: int, source: Source, move: Move | None, now: float
+) -> None:
+    """The name that it wanted may be a conversation's title, which must not outlive its use."""
+    store.sources.move(source_id, move, now)
+    if move and source.to:
+        store.sources.reword(source_id, evolve(source, to=None))
+
+
 def _close(
     store: Store, source_id: int, source: Source, unanswered: list[Entry], now: float
 ) -> None:
-    store.sources.move(source_id, grants.close(source), now)
+    _stop_waiting(store, source_id, source, grants.close(source), now)
     store.grants.move(grants.lapse(store.grants.states(source_id, None)), now)
     for entry in unanswered:
         requests.abandon(entry)

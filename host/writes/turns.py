@@ -20,6 +20,7 @@ from peerturn.machines.values.answer import model_input
 from peerturn.machines.values.output import Output
 from peerturn.machines.values.parties import Identity
 from peerturn.persistence.store import Store
+from peerturn.persistence.tables.entries import require_whole
 from peerturn.reads import find, records
 from peerturn.reads.queues import Line
 from peerturn.writes import serving
@@ -117,6 +118,7 @@ def _screened(store: Store, session_id: str, humans_only: bool, now: float) -> I
 
 
 def _model_input(store: Store, entry: Entry) -> str:
+    require_whole(entry)
     if not entry.is_peer:
         return entry.message
     sent = store.texts.input(entry)

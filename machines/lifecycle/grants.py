@@ -79,6 +79,10 @@ def close(source: Source) -> Move | None:
     return _move_source(source, "close")
 
 
+def is_visible_to(source: Source, operator: str) -> bool:
+    return source.operator in (None, operator)
+
+
 def is_meant_for(source: Source, session_id: str, title: str) -> bool:
     """Whether a waiting source could mean this conversation."""
     return goes_by(source.to, session_id, title) if source.to else source.session_id != session_id
@@ -131,7 +135,7 @@ def discover(grants: Iterable[tuple[Grant, str, Unavailable | None]]) -> Discove
 def _granting(source: Source, unavailable: Unavailable | None, operator: str) -> Situation:
     return Situation(
         source_closed=not source.open,
-        other_operator=source.operator not in (None, operator),
+        other_operator=not is_visible_to(source, operator),
         unavailable=unavailable,
     )
 

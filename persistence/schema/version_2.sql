@@ -85,6 +85,12 @@ UPDATE peerturn_entries AS e SET
         ELSE 'owed'
     END
 WHERE detail IS NOT NULL OR recoverable OR lane = 'held';
+-- Where an executor has reported on the identity it observes, and these may not have been observed.
+UPDATE peerturn_entries SET observed = true, answer_state = iif(lane = 'owed', 'unverified', NULL)
+WHERE (
+    lane = 'held' AND turn_state = 'saved-output'
+    OR lane = 'owed' AND answer_state = 'owed' AND cause = 'executor_error'
+) AND address IN (SELECT id FROM peerturn_addresses JOIN peerturn_reports USING (identity_sha256));
 UPDATE peerturn_entries SET lane = 'failed' WHERE lane = 'owed' AND answer_state = 'withheld';
 CREATE INDEX peerturn_deadlines ON peerturn_entries (due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX peerturn_askers ON peerturn_entries (asked_in) WHERE asked_in IS NOT NULL;

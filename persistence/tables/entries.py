@@ -21,7 +21,7 @@ from peerturn.machines.lifecycle.states import (
 )
 from peerturn.machines.lifecycle.tables import ANSWER, RESULT
 from peerturn.machines.values import keys
-from peerturn.persistence.checksums import checksum, require_intact
+from peerturn.persistence.checksums import checksum, is_intact
 from peerturn.persistence.sqlite.connection import (
     LONGEST_RECALLED,
     Connection,
@@ -70,6 +70,9 @@ _HISTORY = """SELECT * FROM (
     ORDER BY position DESC LIMIT :limit
 )"""
 _NEWEST = 2**62
+
+DAMAGED = "[This text does not match its checksum. Run `peerturn verify`.]"
+"""Stands in an entry for a message or a detail that has changed on disk."""
 
 _REVISIONS, _TURNS, _ANSWERS, _RESULT_STATES, _CAUSES = (
     {None: None, **{member.value: member for member in enum}}
@@ -236,6 +239,11 @@ class Entries:
         entry.moves.clear()
 
 
+def require_whole(entry: Entry) -> None:
+    if entry.message is DAMAGED or entry.detail is DAMAGED:
+        raise damaged(f"a text of Turn {entry.key} does not match its checksum")
+
+
 @cache
 def _update(changed: tuple[bool, ...]) -> str:
     columns = [*compress(_CHANGING, changed), *["detail_checksum"] * changed[_DETAIL]]
@@ -257,8 +265,10 @@ def _entry(row: Row, fields: int = len(_FIELDS)) -> Entry:
         raise damaged(f"{error} is not a known state") from None
     if entry.message is None:
         raise damaged(f"the input of Turn {entry.key} is missing")
-    require_intact("the message of Turn {}", entry.key, row[-2], entry.message)
-    if entry.detail or row[-1]:
-        require_intact("the detail of Turn {}", entry.key, row[-1], entry.detail)
+    # Raising here would keep the owner from seeing, stopping or erasing the Turn.
+    if not is_intact(row[-2], entry.message):
+        entry.message = DAMAGED
+    if (entry.detail or row[-1]) and not is_intact(row[-1], entry.detail):
+        entry.detail = DAMAGED
     loaded: Entry = entry
     return loaded

@@ -73,6 +73,20 @@ class Sources:
         rows = self._db.rows(f"{_SELECT} WHERE s.wants IS NOT NULL")
         return [(row[0], _source(row)) for row in rows]
 
+    def quoting_briefs(self, session_id: str) -> list[str]:
+        """The sources that only this conversation has allowed, and whose purpose is a brief's."""
+        rows = self._db.rows(
+            """SELECT DISTINCT s.parent_request_id FROM peerturn_entries e
+            JOIN peerturn_inputs i ON i.entry = e.id
+            JOIN peerturn_sources s ON s.id = e.source AND s.purpose = i.message
+            WHERE e.session_id = :session AND NOT EXISTS (
+                SELECT 1 FROM peerturn_grants g JOIN peerturn_addresses a ON a.id = g.address
+                WHERE g.source = s.id AND a.session_id != :session
+            )""",
+            {"session": session_id},
+        )
+        return [name for (name,) in rows]
+
     def add(
         self, parent_request_id: str, requester: int, purpose: str, operator: str | None, now: float
     ) -> int:
@@ -98,10 +112,16 @@ class Sources:
             ),
         )
 
-    def set_wanted(self, source_id: int, source: Source, name: str | None) -> None:
+    def reword(self, source_id: int, source: Source) -> None:
+        """Stores its purpose, and the name that it wants, as they are in this record."""
         self._db.write(
-            "UPDATE peerturn_sources SET wants = ?, checksum = ? WHERE id = ?",
-            (name, checksum(source.purpose, source.operator, name), source_id),
+            "UPDATE peerturn_sources SET purpose = ?, wants = ?, checksum = ? WHERE id = ?",
+            (
+                source.purpose,
+                source.to,
+                checksum(source.purpose, source.operator, source.to),
+                source_id,
+            ),
         )
 
 

@@ -196,3 +196,13 @@ def test_a_turn_that_is_already_stopped_starts_no_program(scene, tmp_path):
 def test_a_command_that_cannot_work_is_refused_before_any_turn(command, complaint):
     with pytest.raises(InvalidInput, match=complaint):
         CommandExecutor(command)
+
+
+def test_a_command_gets_a_turns_data_as_a_file_and_a_path_in_env_as_text(runtime, tmp_path):
+    scene = scene_in(runtime, tmp_path)
+    scene.conversation.submit("", key="with-data", data={"image": "a.png"})
+    command = ["sh", "-c", 'cat "$PEERTURN_DATA"; echo " in $HOME"']
+    Worker(runtime, CommandExecutor(command, env={"HOME": tmp_path})).drain()
+    assert runtime.turn("with-data").output == f'{{"image": "a.png"}} in {tmp_path}'
+    with pytest.raises(InvalidInput, match="must be text or a path"):
+        CommandExecutor(command, env={"RETRIES": 3})

@@ -52,3 +52,11 @@ def test_a_conclusion_is_stored_when_it_is_published_and_its_output_kept_as_it_c
         ("adopt", "Round once.")
     ]
     assert scene.runtime.turn(receipt.turn_key).output == raw
+
+
+def test_a_changed_message_is_not_shown_and_its_turn_can_still_be_stopped(scene, path):
+    changed, behind = scene.say("Refund 1000"), scene.say()
+    sql(path, "UPDATE peerturn_inputs SET message = replace(message, '1000', '9000')")
+    assert "checksum" in scene.runtime.status().conversations[0].items[0].message
+    scene.conversation.stop(changed.key)
+    assert run(scene).key == behind.key

@@ -156,3 +156,11 @@ def test_a_hook_that_looks_up_each_events_conversation_spoils_neither_it_nor_a_s
     assert scene.requester.open_source("job", "A job").open
     scene.conversation.erase()
     assert scene.runtime.conversations() == []
+
+
+def test_a_source_that_is_named_after_an_erased_question_loses_its_purpose(runtime, path):
+    scene = testing.scene(runtime, purpose=WORD)
+    scene.ask(WORD)
+    scene.conversation.erase()
+    assert subprocess.run(["grep", "-rl", WORD, path.parent]).returncode == 1
+    assert (runtime.source("parent-1").open, runtime.verify()) == (False, [])

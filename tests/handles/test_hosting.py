@@ -124,8 +124,9 @@ def test_an_operators_source_is_hidden_from_other_operators_conversations(scene,
     assert [each.session_id for each in scene.runtime.conversations(wanted_by="private")] == [
         "theirs"
     ]
-    with refused(path, NotFound):
-        scene.conversation.allow("private")
+    for call in (scene.conversation.allow, scene.conversation.revoke):
+        with refused(path, NotFound, "There is no source private"):
+            call("private")
     with refused(path, OperationConflict):
         scene.requester.open_source("private", "A secret")
     assert theirs.allow("private").stands

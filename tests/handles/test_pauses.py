@@ -1,5 +1,9 @@
 """An outage pauses a queue, and does not burn it."""
 
+from asyncio import CancelledError
+
+import pytest
+
 from peerturn import Outage, Runtime, Worker, testing
 from support.steps import blocker, outcome, run
 
@@ -111,3 +115,11 @@ def test_people_go_first_only_until_none_is_waiting(timed):
     timed.say(), run(timed)
     peer, person = timed.ask(), timed.say()
     assert [run(timed).key, run(timed).key] == [peer.turn_key, person.key]
+
+
+def test_cancelled_tasks_are_no_outage(timed, clock):
+    for _ in range(3):
+        key = timed.say().key
+        with pytest.raises(CancelledError), timed.conversation.claim():
+            raise CancelledError
+    assert (outcome(timed, key), paused_for(timed, clock)) == (("failed", "shutdown"), None)

@@ -246,3 +246,12 @@ def test_a_version_2_store_keeps_what_that_version_added(path):
         [source] = runtime.sources(waiting=True)
         assert (source.operator, source.to, source.session_id) == ("owner", "Budget", "hosted")
         assert "erased" in {event.session_id for event in runtime.events()}
+
+
+def test_output_that_version_1_saved_for_an_observing_executor_waits_to_be_observed(path):
+    report = f"INSERT INTO peerturn_reports VALUES ('{testing.identity('saved').sha256}', '{{}}')"
+    stored.alter(stored.load_dump(path), report)
+    with Runtime(path) as runtime:
+        runtime.recover()
+        assert runtime.conversation("saved").requests()[0].blocked_by == "unverified"
+        assert runtime.verify() == []
