@@ -33,32 +33,45 @@ pytest_add_cli_args_test_selection = [
     "tests/machines",
     "tests/handles",
     "tests/upkeep",
+    "tests/proofs/test_checkpoints.py",
 ]
 # These three respell a text. For a message, only a test that repeats it would notice.
 disable_mutation_types = ["string.wrap", "string.lower", "string.upper"]
+timeout_multiplier = 6
+timeout_constant = 2
 use_git_change_detection = false
 """
 
 
-class PlainProperties(ast.NodeTransformer):
-    """Writes `x = property(x)` for `@property`, since mutmut passes over decorated functions."""
+class Exposed(ast.NodeTransformer):
+    """Rewrites what would hide a mutant."""
 
     def visit_FunctionDef(self, node):
-        if [ast.unparse(each) for each in node.decorator_list] != ["property"]:
+        """Writes `x = property(x)` for `@property`, since mutmut passes over what is decorated."""
+        self.generic_visit(node)
+        decorator = " ".join(map(ast.unparse, node.decorator_list))
+        if not decorator.startswith(("property", "guard(")):
             return node
         node.decorator_list = []
-        return [node, *ast.parse(f"{node.name} = property({node.name})").body]
+        return [node, *ast.parse(f"{node.name} = {decorator}({node.name})").body]
+
+    def visit_Call(self, node):
+        """Drops a machine's memory of its moves, which a mutant would inherit from earlier runs."""
+        return node.args[0] if ast.unparse(node.func) == "cache" else self.generic_visit(node)
 
 
 def copy_project(folder):
     package, skip = folder / "src" / "peerturn", shutil.ignore_patterns("__pycache__")
     for stale in (folder / "src", folder / "tests", folder / "mutants" / "tests"):
         shutil.rmtree(stale, ignore_errors=True)
+    # mutmut refreshes the Python files of its own copy, and no others.
+    for stale in (folder / "mutants").rglob("*.sql"):
+        stale.unlink()
     for layer, name in LAYERS.items():
         shutil.copytree(ROOT / layer, package / name, ignore=skip)
     shutil.copytree(ROOT / "tests", folder / "tests", ignore=skip)
     for module in (package / "machines").rglob("*.py"):
-        module.write_text(ast.unparse(PlainProperties().visit(ast.parse(module.read_text()))))
+        module.write_text(ast.unparse(Exposed().visit(ast.parse(module.read_text()))))
     (folder / "pyproject.toml").write_text(CONFIG)
 
 

@@ -1,0 +1,41 @@
+"""What `ask` calls a question, and when it takes one to be over."""
+
+import re
+
+from peerturn import AnswerState, RequesterRef, Stage, testing
+from peerturn.machines import asking
+
+
+def test_a_source_is_named_after_its_requester_and_its_job():
+    one, other = (RequesterRef("goal", "ginst_" + "1" * 32, agent) for agent in ("one", "other"))
+    name = asking.source_id(one, "Ship it")
+    assert re.fullmatch("job-[0-9a-f]{16}", name)
+    assert name == asking.source_id(one, "Ship it")
+    assert name not in (asking.source_id(other, "Ship it"), asking.source_id(one, "Test it"))
+
+
+def test_a_question_is_named_after_its_job_its_conversation_its_brief_and_its_time():
+    brief = testing.brief()
+    variants = [
+        ("job", "here", brief, 0),
+        ("another", "here", brief, 0),
+        ("job", "there", brief, 0),
+        ("job", "here", testing.brief("Another"), 0),
+        ("job", "here", brief, 1),
+    ]
+    names = [asking.operation_id(*each) for each in variants]
+    assert re.fullmatch("ask-[0-9a-f]{32}-0", names[0])
+    assert len(set(names)) == len(variants)
+
+
+def test_only_the_askers_own_act_ends_a_question():
+    assert set(filter(asking.is_over, Stage)) == {"consumed", "cancelled"}
+    assert set(filter(asking.is_fruitless, Stage)) == {"failed", "cancelled"}
+
+
+def test_an_answer_is_worth_waiting_for_unless_its_owner_must_act():
+    assert set(filter(asking.is_about_to_be_published, AnswerState)) == {"owed", "unverified"}
+
+
+def test_only_an_unread_result_is_news():
+    assert [stage for stage in Stage if asking.has_news([Stage.QUEUED, stage])] == ["published"]

@@ -1,0 +1,93 @@
+"""What records say of themselves, and what an owner is offered to do with them."""
+
+import attrs
+import pytest
+
+from peerturn import (
+    AnswerState,
+    Candidate,
+    Discovery,
+    GrantState,
+    Origin,
+    Stage,
+    StatusItem,
+    TurnState,
+    Unavailable,
+)
+from peerturn.machines import status
+from peerturn.machines.lifecycle import grants
+
+
+@pytest.mark.parametrize("current", [False, True])
+@pytest.mark.parametrize("state", GrantState)
+def test_an_allowed_grant_stands_for_its_own_identity_and_is_suspended_for_any_other(
+    scene, state, current
+):
+    grant = attrs.evolve(scene.conversation.grants()[0], state=state, current=current)
+    allowed = state == "allowed"
+    assert (grant.stands, grant.suspended) == (allowed and current, allowed and not current)
+
+
+def test_a_source_cannot_be_offered_to_a_conversation_that_cannot_receive(scene):
+    source = scene.runtime.source("parent-1")
+    assert grants.may_allow(source, None, "owner")
+    assert not grants.may_allow(source, Unavailable.TWIN, "owner")
+
+
+@pytest.mark.parametrize(("to", "answered"), [(None, True), ("Billing", True), ("Other", False)])
+def test_a_waiting_source_is_answered_by_a_grant_from_whom_it_named(scene, to, answered):
+    source = attrs.evolve(scene.runtime.source("parent-1"), waiting=True, to=to)
+    found = Discovery((Candidate(scene.recipient, "Billing"),), 0, ())
+    assert grants.is_answered(source, found) is answered
+
+
+def test_a_status_item_says_all_that_its_request_does(scene):
+    view = scene.runtime.request(scene.ask().request_id)
+    shared = attrs.fields_dict(StatusItem).keys() & attrs.fields_dict(type(view)).keys()
+    marked = attrs.evolve(view, **{name: f"its {name}" for name in shared})
+    assert [name for name in shared if getattr(StatusItem.of(marked), name) != f"its {name}"] == [
+        "created_at"  # That of its current revision.
+    ]
+
+
+def item(**fields):
+    return StatusItem(origin=Origin.PEER, session_id="s", message="Ask", created_at=0, **fields)
+
+
+@pytest.mark.parametrize(
+    ("answer", "offers"),
+    [
+        (None, "dismiss"),
+        (AnswerState.OWED, "stop"),
+        (AnswerState.UNVERIFIED, "stop"),
+        (AnswerState.WITHHELD, "stop release dismiss"),
+        (AnswerState.GIVEN_UP, "dismiss"),
+    ],
+)
+def test_a_failed_request_offers_only_what_would_work(answer, offers):
+    failed = item(stage=Stage.FAILED, turn_state=TurnState.FAILED, answer_state=answer)
+    offered = [each for each in ("stop", "release", "dismiss") if getattr(failed, f"may_{each}")]
+    assert offered == offers.split()
+    assert not attrs.evolve(failed, dismissed=True).may_dismiss
+
+
+@pytest.mark.parametrize("state", [None, *TurnState])
+def test_a_turn_can_be_stopped_until_it_ends(state):
+    turn = item(turn_state=state)
+    assert turn.may_stop is (state in ("queued", "running", "saved-output", "interrupting"))
+    assert (turn.stopping, turn.answered) == (state == "interrupting", state == "completed")
+    assert not turn.may_dismiss
+
+
+def test_a_request_is_answered_once_it_has_a_result():
+    assert {each for each in Stage if item(stage=each).answered} == {
+        "published",
+        "read",
+        "consumed",
+    }
+
+
+def test_the_samples_of_a_stage_are_in_every_lane_that_it_can_be_in():
+    lanes = {entry.lane for entry in status.revisions_at([Stage.PENDING])}
+    assert lanes >= {"pending", "dropped"}
+    assert {entry.abandoned for entry in status.revisions_at([Stage.QUEUED])} == {False, True}
