@@ -1,60 +1,79 @@
 """A file that is cut short, overwritten or altered gives a clear error or the right result."""
 
 import random
+import re
 import shutil
 from collections import Counter
 from contextlib import suppress
+from functools import partial
+from itertools import chain
 
+import attrs
 import pytest
 
-from peerturn import PeerturnError, RouteMismatch, Runtime, StoreError, Worker, testing
+from peerturn import Claim, PeerturnError, RouteMismatch, Runtime, StoreError, Worker, testing
 from support import stored
 from support.processes import SOAK, until
 
 PAGE = 4_096
+WHEN_IT_WAS_DUMPED = 1_800_000_000.0
+TEXTS = {
+    *("title", "purpose", "context", "message", "data", "model_input", "output", "reply", "text"),
+    *("reason", "report", "project", "operator", "to", "blocked_detail"),
+}
+"""The fields of records that hold what a person, an agent or an executor wrote."""
 
 
 @pytest.fixture(scope="module")
 def sound(tmp_path_factory):
-    path = stored.load_dump(tmp_path_factory.mktemp("sound") / "store.db")
+    path = stored.load_dump(tmp_path_factory.mktemp("sound") / "store.db", version=2)
     Runtime(path).close()
     return path
 
 
 def use(runtime):
-    """Every kind of call. It raises what they raise, unless that is an error of peerturn's."""
-    calls = [runtime.events, runtime.recover, lambda: runtime.prune(2e9)]
+    """What every kind of call returns. It raises what they do, but for peerturn's own errors."""
+    calls = [runtime.events, runtime.status, runtime.sources]
     with suppress(PeerturnError):
         for each in runtime.conversations():
-            calls += [each.requests, each.transcript, each.grants, each.sources, each.claim]
+            calls += [each.requests, each.turns, each.transcript, each.grants, each.claim]
         requester = runtime.requester("goal", "asker")
-        calls += [requester.agenda, requester.read]
-    for call in calls:
+        calls += [runtime.recover, requester.agenda, partial(requester.read, limit=100)]
+    returned = []
+    for call in (*calls, partial(runtime.prune, 2e9)):
         with suppress(PeerturnError):
-            call()
+            returned.append(call())
+    return returned
+
+
+def texts_in(value, name=None):
+    if name in TEXTS and value is not None:
+        yield str(value)
+    elif isinstance(value, Claim):
+        yield value.model_input
+    elif attrs.has(type(value)):
+        for field, inner in attrs.asdict(value, recurse=False).items():
+            yield from texts_in(inner, field)
+    elif isinstance(value, list | tuple):
+        for inner in value:
+            yield from texts_in(inner)
 
 
 def outcome(path):
+    """How the damage shows, and every text that the store delivers all the same."""
     try:
-        runtime = Runtime(path)
+        runtime = Runtime(path, clock=lambda: WHEN_IT_WAS_DUMPED)
     except StoreError:
-        return "refused"
+        return "refused", set()
     with runtime:
-        if not runtime.verify():
-            use(runtime)
-            return "unnoticed"
-        try:
-            use(runtime)
-        except Exception:
-            return "named, but a call did not explain it"
-    return "named"
+        return "named" if runtime.verify() else "unnoticed", set(texts_in(use(runtime)))
 
 
 def test_a_file_cut_short_anywhere_is_refused_or_named(sound, path):
     whole = sound.read_bytes()
     for size in range(50, len(whole), 511 if SOAK else 20_011):
         path.write_bytes(whole[:size])
-        assert outcome(path) in ("refused", "named"), size
+        assert outcome(path)[0] in ("refused", "named"), size
 
 
 @pytest.mark.parametrize("fill", [bytes, random.Random(0).randbytes], ids=["zeros", "noise"])
@@ -62,21 +81,26 @@ def test_any_overwritten_page_is_refused_or_named(sound, path, fill):
     whole = sound.read_bytes()
     for start in range(0, len(whole), PAGE * (1 if SOAK else 7)):
         path.write_bytes(whole[:start] + fill(PAGE) + whole[start + PAGE :])
-        assert outcome(path) in ("refused", "named"), start
+        assert outcome(path)[0] in ("refused", "named"), start
 
 
-def test_a_flipped_bit_never_breaks_verify_and_breaks_no_call_unless_verify_names_it(sound, path):
+@pytest.mark.parametrize("among", ["all bytes", "texts"])
+def test_a_flipped_bit_never_changes_a_delivered_text_or_raises_a_plain_error(sound, path, among):
     whole, chance, outcomes = sound.read_bytes(), random.Random(0), Counter()
-    used = [offset for offset, byte in enumerate(whole) if byte]
-    for offset in chance.sample(used, 3_000 if SOAK else 20):
+    _, true = outcome(shutil.copy(sound, path))
+    offsets = [offset for offset, byte in enumerate(whole) if byte]
+    if among == "texts":
+        found = (re.finditer(re.escape(text.encode()), whole) for text in true if len(text) > 8)
+        offsets = sorted({at for match in chain(*found) for at in range(*match.span())})
+    for offset in chance.sample(offsets, 1_500 if SOAK else 8):
         flipped = bytearray(whole)
         flipped[offset] ^= 1 << chance.randrange(8)
         path.write_bytes(flipped)
-        outcomes[outcome(path)] += 1
+        verdict, delivered = outcome(path)
+        assert delivered <= true, offset
+        outcomes[verdict] += 1
     assert outcomes["named"] > outcomes.total() / 2
-    # A flip in a row's header changes its values' types, which the calls do not spend time on.
-    assert outcomes["named, but a call did not explain it"] <= 1 + outcomes.total() / 500
-    print(dict(outcomes))
+    print(f"\nFlips among {among}: {dict(outcomes)}")
 
 
 def test_a_log_torn_by_a_power_cut_keeps_exactly_the_calls_that_had_returned(path, tmp_path):

@@ -91,10 +91,10 @@ def with_guard(change, machine, trigger, guard):
     """`change` is `removed` or `inverted`."""
 
     def changed(row_trigger, its_guards):
-        at = its_guards.index(guard) if row_trigger == trigger else None
-        return (
-            its_guards if at is None else (*its_guards[:at], *change(guard), *its_guards[at + 1 :])
-        )
+        if row_trigger != trigger:
+            return its_guards
+        at = its_guards.index(guard)
+        return *its_guards[:at], *change(guard), *its_guards[at + 1 :]
 
     rows = [evolve(row, guards=changed(row.trigger, row.guards)) for row in machine.transitions]
     return _with_table(machine, rows, changed("create", machine.creation_guards))

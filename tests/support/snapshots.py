@@ -53,10 +53,8 @@ class Snapshots:
         self._current, self._changes = snapshot, self.connection.total_changes
 
     def _replace(self, table, present, wanted):
-        columns, same = (
-            self._columns[table],
-            set() if table in _REWRITTEN_WHOLE else present & wanted,
-        )
+        columns = self._columns[table]
+        same = set() if table in _REWRITTEN_WHOLE else present & wanted
         self.connection.executemany(
             f"DELETE FROM {table} WHERE {columns[0]} = ?", [row[:1] for row in present - same]
         )
