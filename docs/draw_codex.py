@@ -26,7 +26,7 @@ from support.open_codex import OpenCodex
 
 PICTURE = Path(__file__).with_name("codex.svg")
 STATUS = runpy.run_path(str(Path(__file__).with_name("draw_status.py")))
-COLUMNS, ROWS = 106, 30
+COLUMNS, ROWS = 100, 30
 CONCLUSION = {
     "decision": "adopt",
     "text": "None is. Lines keep full precision, and only `Invoice.total()` rounds.",
