@@ -6,7 +6,7 @@ from attrs import evolve
 
 from peerturn.machines.errors import NotFound
 from peerturn.machines.lifecycle import grants, requests, turns
-from peerturn.machines.lifecycle.entry import Entry
+from peerturn.machines.lifecycle.entry import Entry, Lane
 from peerturn.machines.lifecycle.machine import Move
 from peerturn.machines.records import Grant, Source
 from peerturn.machines.values.parties import RequesterRef
@@ -94,8 +94,8 @@ def revoke(store: Store, session_id: str, name: str, now: float) -> Grant | None
     if not given and (known := store.conversations.get(session_id)):
         find.source(store, name, known.identity.operator)
     store.grants.move(grants.revoke(given), now)
-    for entry in store.entries.unanswered(store.sources.requester(source_id), source_id):
-        if entry.session_id == session_id:
+    for lane in (Lane.QUEUED, Lane.OWED):
+        for entry in store.entries.of_source_in_lane(source_id, lane, session_id):
             turns.revoke(entry, store.grants.facts(entry, now), now)
             store.entries.save(entry, now)
     return store.grants.by_id(max(given), now) if given else None

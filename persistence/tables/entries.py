@@ -158,6 +158,10 @@ class Entries:
         sql = f"{SELECT} WHERE lane = ? AND session_id = ? ORDER BY {PLACE}"
         return self.select(sql, (lane, session_id))
 
+    def of_source_in_lane(self, source: int, lane: Lane, session_id: str) -> list[Entry]:
+        sql = f"{SELECT} WHERE lane = ? AND session_id = ? AND source = ? ORDER BY {PLACE}"
+        return self.select(sql, (lane, session_id, source))
+
     def results(self, requester: int, after: int, limit: int) -> list[Entry]:
         """Unconsumed results whose route is intact, in order of publication."""
         return [self.listed(key) for (key,) in self._db.rows(_RESULTS, (requester, after, limit))]
