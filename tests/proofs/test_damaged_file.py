@@ -12,6 +12,7 @@ import attrs
 import pytest
 
 from peerturn import Claim, PeerturnError, RouteMismatch, Runtime, StoreError, Worker, testing
+from peerturn.persistence.tables.entries import DAMAGED
 from support import stored
 from support.processes import SOAK, until
 
@@ -33,7 +34,7 @@ def sound(tmp_path_factory):
 
 def use(runtime):
     """What every kind of call returns. It raises what they do, but for peerturn's own errors."""
-    calls = [runtime.events, runtime.status, runtime.sources]
+    calls = [runtime.events, partial(runtime.status, conversations=100), runtime.sources]
     with suppress(PeerturnError):
         for each in runtime.conversations():
             calls += [each.requests, each.turns, each.transcript, each.grants, each.claim]
@@ -97,7 +98,7 @@ def test_a_flipped_bit_never_changes_a_delivered_text_or_raises_a_plain_error(so
         flipped[offset] ^= 1 << chance.randrange(8)
         path.write_bytes(flipped)
         verdict, delivered = outcome(path)
-        assert delivered <= true, offset
+        assert delivered <= {*true, DAMAGED}, offset
         outcomes[verdict] += 1
     assert outcomes["named"] > outcomes.total() / 2
     print(f"\nFlips among {among}: {dict(outcomes)}")

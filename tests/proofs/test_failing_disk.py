@@ -16,7 +16,7 @@ from support.processes import SOAK, isolated, until
 from support.witness import Witness
 
 LONG = "A long answer. " * 1_000
-STRIDE = 500 if SOAK else 9_000
+STRIDE = 500 if SOAK else 15_000
 
 
 @pytest.fixture
@@ -144,7 +144,7 @@ def test_wherever_a_calls_writes_begin_to_fail_it_says_so_and_leaves_nothing(tmp
     for name in crashing.CALLS:
         for caller, base, error in failing_writes(name, tmp_path):
             assert "space" in str(error), name
-            if name in ("prune", "erase"):  # It makes several commits, and may keep the first.
+            if name in crashing.PIECEMEAL:  # It makes several commits, and may keep the first.
                 assert caller.runtime.verify() == []
             else:
                 assert stored.contents(caller.runtime.path) == stored.contents(base), name

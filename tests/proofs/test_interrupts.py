@@ -124,7 +124,7 @@ class Trials:
 @pytest.mark.timeout(0 if SOAK else 120)
 @pytest.mark.parametrize("name", WRITES)
 def test_ctrl_c_at_any_line_leaves_a_call_whole_or_absent(
-    name, new_store, tmp_path, monkeypatch, other_thread
+    name, new_store, tmp_path, monkeypatch, other_thread, figures
 ):
     trials = Trials(WRITES[name], new_store, tmp_path)
     trace, states = trials.undisturbed(monkeypatch)
@@ -141,7 +141,7 @@ def test_ctrl_c_at_any_line_leaves_a_call_whole_or_absent(
                 assert "Conversation.claim" in trace.functions, ctrl_c.place
                 assert runtime.verify() == [], ctrl_c.place
             assert_a_later_call_commits(runtime, ctrl_c.place)
-    print({"lines": len(lines)})
+    figures.update(lines=len(lines), scenes=1)
 
 
 def test_those_calls_take_in_every_public_write(new_store, tmp_path):

@@ -12,14 +12,6 @@ from support import crashing, processes, stored
 from support.crashing import snapshot
 from support.witness import ObservingModel, Witness
 
-KILLS = {}
-
-
-@pytest.fixture(scope="module", autouse=True)
-def figures():
-    yield
-    print(f"\n{sum(KILLS.values())} kills in {len(KILLS)} scenarios")
-
 
 class Crash(NamedTuple):
     path: object
@@ -28,16 +20,17 @@ class Crash(NamedTuple):
     """The rows that an undisturbed run has after the same commits."""
 
 
-def crashes(name, folder):
+@pytest.fixture
+def crashes(name, tmp_path, figures):
     """The rows after each commit of an undisturbed run, and what each possible kill leaves."""
-    base = folder / "base.db"
+    base = tmp_path / "base.db"
     if name == "create":
         base.touch()
     else:
-        crashing.set_scene(name, base, Witness(folder / "base.log"))
+        crashing.set_scene(name, base, Witness(tmp_path / "base.log"))
 
     def copy(label):
-        return shutil.copy(base, folder / f"{label}.db"), Witness(folder / f"{label}.log")
+        return shutil.copy(base, tmp_path / f"{label}.db"), Witness(tmp_path / f"{label}.log")
 
     path, witness = copy("whole")
     assert processes.run(crashing.perform_and_record, name, path, witness) == 0
@@ -50,13 +43,13 @@ def crashes(name, folder):
             code = processes.run(crashing.perform_and_die, name, path, witness, side, number)
             assert code == processes.KILLED
             found.append(Crash(path, witness, expected))
-    KILLS[name] = len(found)
+    figures.update(kills=len(found), scenes=1)
     return states, found
 
 
 @pytest.mark.parametrize("name", ["create", *crashing.CALLS])
-def test_a_killed_call_happens_whole_or_not_at_all_and_its_retry_ends_the_same(name, tmp_path):
-    states, found = crashes(name, tmp_path)
+def test_a_killed_call_happens_whole_or_not_at_all_and_its_retry_ends_the_same(name, crashes):
+    states, found = crashes
 
     assert states[0] != states[-1]
     assert name in crashing.PIECEMEAL or all(state == states[-1] for state in states[1:])
@@ -95,9 +88,9 @@ ENDINGS = {
 
 
 @pytest.mark.parametrize("name", crashing.RUNS)
-def test_a_turn_killed_at_any_commit_never_runs_twice_and_keeps_its_saved_output(name, tmp_path):
+def test_a_turn_killed_at_any_commit_never_runs_twice_and_keeps_its_saved_output(name, crashes):
     endings = []
-    for path, witness, expected in crashes(name, tmp_path)[1]:
+    for path, witness, expected in crashes[1]:
         assert snapshot(path) == expected
         with crashing.open_store(path) as runtime:
             conversation = runtime.conversation("session-1")

@@ -209,13 +209,14 @@ CALLS = {
     "recover-owed": _(C.ask, C.owe, lambda c: c.runtime.recover()),
     "recover-overdue": _(partial(C.ask, expires_in=0), lambda c: c.runtime.recover()),
     "erase": _(C.ask, C.answer, C.say, lambda c: c.conversation.erase()),
+    "erase-by-id": _(C.ask, lambda c: c.runtime.erase("session-1")),
     "prune": _(C.ask, C.cancel, C.say, C.answer, lambda c: c.runtime.prune(200)),
     "transaction": _(C.ask_with_the_hosts_own_sql),
     "hook": _(C.ask_with_a_hook_that_writes),
 }
 """Calls that change the store in one commit, unless they are `PIECEMEAL`."""
 
-PIECEMEAL = ("prune",)
+PIECEMEAL = ("prune", "erase", "erase-by-id")
 
 RUNS = {
     "peer": _(C.ask, C.answer),
