@@ -9,8 +9,8 @@ from support.steps import Clock, run
 
 # Both are past every page and capped count that is measured.
 YOUNG, OLD = 110, 330
-# These look at each of the requester's unanswered revisions, of which `pile_up` leaves many.
-BY_UNANSWERED = {"revoke", "revoke with a backlog", "close_source"}
+# It looks at each of the requester's unanswered revisions, of which `pile_up` leaves many.
+BY_UNANSWERED = {"close_source"}
 
 
 def age(scene, rounds):
