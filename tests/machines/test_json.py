@@ -57,6 +57,11 @@ def test_an_answer_is_looked_for_twelve_envelopes_deep(levels, is_found):
     assert bool(last_attempt(json.dumps(value), "d")) is is_found
 
 
+def test_an_object_in_prose_ends_where_its_brackets_balance():
+    assert values_in('So {"a": [{"b": 1}]} it is.') == [{"a": [{"b": 1}]}]
+    assert values_in('So {"a": [1]}: 1') == [{"a": [1]}]
+
+
 def test_a_broken_object_reaches_to_the_next_and_says_whether_it_starts_a_line():
     assert values_in('{"a": ?} and {"b": ?}\n{"c": 1') == [
         Broken('{"a": ?} and ', cut_off=False, starts_a_line=True),

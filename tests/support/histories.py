@@ -14,7 +14,7 @@ OWED = [*SAVED, step("fail", A1)]
 WITHHELD = [*SAVED, REVOKE, step("publish", A1), ALLOW]
 PENDING = [step("request", "b"), ASK, step("cancel", "b")]
 
-_WORKERS_OWN = ("interrupt", "check_answers", "read_back", "set_occupied")
+_WORKERS_OWN = ("interrupt", "check_answers", "read_back", "set_occupied", "wait_for_owner")
 
 
 class History(NamedTuple):

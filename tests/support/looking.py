@@ -27,7 +27,7 @@ def look(rig, views, open_claims):
         },
         "reported": {name for name, turn in turns.items() if turn.report},
         "queue": tuple(name for name, turn in turns.items() if turn.state == "queued"),
-        "replies": set(_replies(rig)),
+        "replies": set(_replies(rig, turns)),
         "should_stop": {turn: rig.claims[turn].should_stop() for turn in open_claims},
         "grants": {
             rig.address_of[grant.recipient]: (grant.state, grant.turns_per_hour)
@@ -75,12 +75,12 @@ def _inspects(rig, view):
     return True
 
 
-def _replies(rig):
+def _replies(rig, turns):
     for entry in rig.owner.transcript(limit=1000):
         turn = rig.turn_of(entry.turn_key)
         assert entry.message == purpose(turn)
         if entry.reply:
-            assert entry.reply == conclusion(turn)
+            assert entry.reply == (conclusion(turn) if turn[1] else turns[turn].output)
             yield turn
 
 

@@ -262,8 +262,8 @@ class Rig:
         self.claims[turn].report({"note": PRIVATE})
 
     def wait_for_owner(self, turn, waiting):
-        block = self.claims[turn].waiting(PRIVATE)
-        block.__enter__() if waiting else block.__exit__()
+        """A claim remembers its open blocks, which a snapshot of the store would not put back."""
+        turns.wait_for_owner(self.host._store, self.key(turn), PRIVATE if waiting else None)
 
     def check_answers(self):
         store = self.host._store
