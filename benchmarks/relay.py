@@ -82,7 +82,7 @@ class Client:
     def time_turn(self, times):
         def stream(_):
             for _ in range(CHUNKS):
-                time.sleep(0.005)
+                time.sleep(0.03)  # So that no chunk waits behind the one before.
                 yield message(str(time.perf_counter()), "commentary")
 
         self._model.script.append(stream)
