@@ -14,7 +14,8 @@ def steady(text):
 
 
 def test_the_reader_sees_what_the_tutorial_shows(tmp_path):
-    run(f"exec > printed 2>&1; export LC_ALL=C.UTF-8\n{program(PAGE, 'sh')}", "sh", tmp_path)
+    setting = "exec > printed 2>&1; export LC_ALL=C.UTF-8 COLUMNS=100\n"
+    run(setting + program(PAGE, "sh"), "sh", tmp_path)
     unseen = steady((tmp_path / "printed").read_text(encoding="utf-8"))
     blocks = BLOCK.findall(PAGE.read_text(encoding="utf-8"))
     shown = "…".join(text for _, kind, text in blocks if kind == "text")
