@@ -35,8 +35,8 @@ soak: $(LINKED) $(VENV)/.group-test $(VENV)/.extra-all
 mutate: $(LINKED) $(VENV)/.group-test $(VENV)/.group-mutation
 	$(BIN)/python tests/mutation/run.py $(ARGS)
 
-bench: $(LINKED) $(VENV)/.group-bench $(VENV)/.extra-all
-	$(BIN)/python -m benchmarks.peers $(ARGS)
+bench: $(LINKED) $(VENV)/.group-bench $(VENV)/.group-test $(VENV)/.extra-all
+	$(BIN)/python -m benchmarks $(ARGS)
 
 diagrams: $(LINKED) $(VENV)/.extra-all
 	$(BIN)/python diagrams/regenerate.py
