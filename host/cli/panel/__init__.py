@@ -1,5 +1,6 @@
 """`peerturn panel`."""
 
+import gc
 import sys
 
 import click
@@ -24,6 +25,10 @@ def panel(options: Options, lang: str) -> None:
     if options.db is None and not options.path.exists():  # It may be opened before any agent is.
         options.open("create").close()
     with options.open("read") as runtime:
+        # A long search for cycles would hold up the first frame or a key. So searches leave out
+        # what was imported, and are frequent enough to be short.
+        gc.freeze()
+        gc.set_threshold(25_000)
         app = Panel(options, runtime, lang)
         app.run()
     raise click.exceptions.Exit(app.return_code or 0)
