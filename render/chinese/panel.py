@@ -17,6 +17,7 @@ PHRASES = {
     # Keys
     "Back": "返回",
     "Cancel": "取消",
+    "Allow a waiting source": "允许等待中的来源",
     "Change budget": "调整额度",
     "Close": "关闭",
     "Dismiss": "忽略",

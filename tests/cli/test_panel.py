@@ -40,6 +40,18 @@ async def test_it_starts_on_a_waiting_source_and_only_y_allows_it(scene, runtime
 
 
 @in_a_loop
+async def test_a_reaches_a_source_that_arrives_after_the_panel_has_opened(scene, runtime, path):
+    async with opened(path) as panel:
+        wanting(runtime)
+        await panel.sees("a Allow a waiting source")
+        await panel.press("a")
+        await panel.sees("Fix the rounding", "session-1", inside="#dialog")
+        assert grant_of(runtime, "session-1") is None
+        await panel.press("y")
+        await panel.sees("fix-1 may now ask session-1")
+
+
+@in_a_loop
 async def test_the_confirmation_chooses_the_conversation_and_the_budget(runtime, path):
     testing.scene(runtime, "billing"), testing.scene(runtime, "docs", title="Docs site")
     wanting(runtime)

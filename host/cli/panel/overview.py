@@ -190,7 +190,14 @@ class Overview(Screen[None], inherit_bindings=False):
     def _at_hand(self) -> dict[str, Deed]:
         row = self.pane.row
         subject = row.subject if row and not row.gone else None
-        return self._deeds.at_hand(subject, self._conversation, waiting=self.pane is self.waiting)
+        at_hand = partial(self._deeds.at_hand, conversation=self._conversation)
+        deeds = at_hand(subject, waiting=self.pane is self.waiting)
+        # A source that arrives takes no cursor, but `a` reaches it from a row with no use for `a`.
+        newest = next((each.subject for each in self.waiting.rows if not each.gone), None)
+        if newest and "a" not in deeds and self.pane is not self.waiting:
+            allow = at_hand(newest, waiting=True)["a"]
+            return {"a": allow._replace(label=self._words("Allow a waiting source")), **deeds}
+        return deeds
 
     # Keys and clicks
 
