@@ -9,13 +9,14 @@ from attrs import evolve
 
 from peerturn import render
 from peerturn.cli import deciding
-from peerturn.cli.arguments import COUNT, complete, id_argument, page_option, yes_option
+from peerturn.cli.arguments import complete, id_argument, page_option, yes_option
 from peerturn.cli.consent import Offer, conversations_for
 from peerturn.cli.context import Options
 from peerturn.cli.screen import Screen, with_screen
 from peerturn.handles.runtime import Runtime
 from peerturn.machines.errors import InvalidInput, RecipientUnavailable, SourceUnavailable
 from peerturn.machines.lifecycle.grants import OFFERED_TURNS_PER_HOUR
+from peerturn.machines.values.fields import TURNS_PER_HOUR
 from peerturn.render.advice import Command
 from peerturn.render.grants import choices_table
 from peerturn.render.layout import warning
@@ -91,7 +92,8 @@ def _tell_of_more(screen: Screen, command: Command, page: int) -> None:
 )
 @click.option(
     "--turns-per-hour",
-    type=COUNT,
+    type=int,
+    callback=lambda _, __, given: TURNS_PER_HOUR.check("--turns-per-hour", given),
     metavar="N",
     help=f"Its budget. By default the one that it has, or else {OFFERED_TURNS_PER_HOUR}.",
 )

@@ -73,6 +73,9 @@ def test_a_budget_changes_only_when_allow_is_told(scene, runtime):
     told = [[], ["--turns-per-hour", 5], [], ["--no-budget"], []]
     given = [data("allow", "s", "fix", "-y", *each)["turns_per_hour"] for each in told]
     assert given == [30, 5, 5, None, None]
+    for number in (0, 10_001):
+        refused = run("allow", "s", "fix", "-y", "--turns-per-hour", number, status=1)
+        assert "from 1 to 10,000" in refused.output
 
 
 def test_dismiss_clears_failed_requests_and_waiting_sources_from_the_top(scene, runtime):
