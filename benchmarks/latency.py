@@ -75,7 +75,7 @@ def main():
         ("", "median ms", "worst ms"),
         [(name, f"{statistics.median(ms):.1f}", f"{max(ms):.1f}") for name, ms in timings.items()],
     )
-    print(f"An idle worker over 1,000 conversations uses {idle:.1%} of a core.")
+    print(f"An idle worker over 1,000 conversations uses {idle:.1%} of a core.\n")
 
 
 if __name__ == "__main__":

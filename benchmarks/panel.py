@@ -127,7 +127,7 @@ def in_use(panel, rounds, idle_seconds):
         idle = (running.cpu_seconds() - before) / idle_seconds
     rows = [(name, f"{statistics.median(t):.0f}", f"{max(t):.0f}") for name, t in times.items()]
     print_table(("key", "median ms", "slowest ms"), rows)
-    print(f"Idle for {idle_seconds:g} s: {idle:.1%} of a core.")
+    print(f"An idle panel uses {idle:.1%} of a core.\n")
 
 
 def main():

@@ -17,4 +17,5 @@ def test_a_generated_file_matches_the_tables(path):
 def test_the_manual_explains_every_stage_cause_and_blocker():
     page = (ROOT / "docs" / "machines.md").read_text(encoding="utf-8")
     assert [word for word in (*Stage, *Cause) if f"`{word}`" not in page] == []
+    page = (ROOT / "docs" / "terminal.md").read_text(encoding="utf-8")
     assert [word for word in Blocker if f"\n| `{word}` |" not in page] == []
