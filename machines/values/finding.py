@@ -11,6 +11,8 @@ _DEEPEST_ENVELOPE = 12
 _OPENING = re.compile(
     r'\{\s*+(?:"(?:decision|reason|text|request_revision|request_digest)"|"?\w*+\Z)'
 )
+_TELLING_KEY = re.compile(r"""(?:"decision|request_digest)["']?\s*+:""")
+_TELLING_DIGITS = 12
 
 Attempt = dict[str, Any] | Broken
 
@@ -47,7 +49,8 @@ def _inside(value: object) -> list[Any]:
 
 def _is_shaped_like_an_answer(value: object) -> bool:
     if isinstance(value, Broken):
-        return bool(_OPENING.match(value.text)) or (value.cut_off and value.starts_a_line)
+        begins_as_one = _OPENING.match(value.text) or (value.cut_off and value.starts_a_line)
+        return bool(begins_as_one or _TELLING_KEY.search(value.text))
     # The request names the digest too, and a model may repeat it.
     return isinstance(value, dict) and (
         "decision" in value
@@ -57,5 +60,12 @@ def _is_shaped_like_an_answer(value: object) -> bool:
 
 def _may_answer(attempt: Attempt, digest: str) -> bool:
     if isinstance(attempt, Broken):
-        return attempt.cut_off or digest in attempt.text
-    return attempt.get("request_digest") == digest
+        return attempt.cut_off or _resembles(attempt.text, digest)
+    if "request_digest" not in attempt:
+        return attempt.keys() >= {"decision", "reason", "text"}
+    return isinstance(named := attempt["request_digest"], str) and _resembles(named, digest)
+
+
+def _resembles(text: str, digest: str) -> bool:
+    """A digest that was copied badly still has one of its ends, and another revision's has none."""
+    return any(end in text.lower() for end in (digest[:_TELLING_DIGITS], digest[-_TELLING_DIGITS:]))

@@ -6,8 +6,13 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 _COLOUR = re.compile(r"\x1b\[[0-?]*+[ -/]*+[@-~]")
-# A tag in backticks is being talked about, and opens nothing.
-_LANDMARK = re.compile(r'\{\s*+(?="|\Z)|(?<!`)<(?P<closes>/?)think(?:ing)?>')
+_LANDMARK = re.compile(
+    r'\{\s*+(?="|\Z)'
+    # A tag in backticks is being talked about, and opens nothing.
+    r"|(?<!`)<(?P<closes>/?)(?i:think(?:ing)?)>"
+    # Outside any object, this is what is left of an answer whose start could not be read.
+    r"""|(?P<stray>request_digest["']?\s*+:\s*+["']\w++["']\s*+[,}])"""
+)
 _STRING = r'"(?:[^"\\]++|\\.)*+'
 # A string counts only before a delimiter, so that a quote left open in prose cannot swallow the
 # start of the next object.
@@ -24,7 +29,7 @@ class Ambiguous(dict[str, Any]):
 
 
 class Broken(NamedTuple):
-    """Something that starts as an object and is not JSON, with what follows up to the next one."""
+    """A piece of an object that is not JSON, with what follows up to the next one."""
 
     text: str
     cut_off: bool
@@ -68,6 +73,10 @@ def _scan(text: str) -> Iterator[re.Match[str] | dict[str, Any] | Broken]:
         if landmark["closes"] is not None:
             position = landmark.end()
             yield landmark
+            continue
+        if landmark["stray"]:
+            position = landmark.end()
+            yield Broken(landmark["stray"], cut_off=False, starts_a_line=False)
             continue
         start = landmark.start()
         position, closed = _extent(text, start)

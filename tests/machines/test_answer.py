@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -61,6 +62,8 @@ FOUND = {
     "after a draft": f"{DRAFT}\nNo, rather:\n{ANSWER}",
     "after a broken draft": f"{DRAFT[:-1]} no, rather {ANSWER}",
     "between think blocks": f"<think>{DRAFT}</think>{ANSWER}<thinking>{DRAFT}</thinking>",
+    "before a block in capitals": f"{ANSWER}<THINK>{DRAFT}</THINK>",
+    "before talk of its digest": f'{ANSWER} I kept request_digest: "{DIGEST}" as it was.',
     "after talk of a tag": f"It leaves `<think>` open. {ANSWER}",
     "before another revision's": ANSWER + changed(request_digest="e" * 64, text="Old"),
     "before the request": f"{ANSWER}\n{REQUEST}",
@@ -149,6 +152,27 @@ def test_an_invalid_answer_is_refused_with_its_kind_of_fault_and_is_not_quoted(o
         parse(output)
     assert is_tellable(str(refusal.value))
     assert "SECRET" not in str(refusal.value)
+
+
+BOTCHED = {
+    "a digit dropped": changed(request_digest=DIGEST[1:]),
+    "a digest in capitals": changed(request_digest=DIGEST.upper()),
+    "a shortened digest": changed(request_digest=f"{DIGEST[:16]}…"),
+    "no digest": json.dumps({key: VALID[key] for key in list(VALID)[:-1]}),
+    "single quotes": repr(VALID),
+    "bare keys": re.sub(r'"(\w+)":', r"\1:", ANSWER),
+    "another key first": '{"sure": 1, ' + ANSWER[1:].replace("holds", '"holds"'),
+    "another key first, and cut off": '{"sure": 1, ' + ANSWER[1:50],
+    "an unescaped object": ANSWER.replace("It holds", 'Send {"a": 1}'),
+    "its own draft, unescaped": ANSWER.replace("It holds", f"Not {DRAFT}"),
+}
+
+
+@pytest.mark.parametrize("last", BOTCHED.values(), ids=BOTCHED)
+def test_a_draft_does_not_stand_in_for_a_last_try_that_was_botched(last):
+    with pytest.raises(InvalidInput):
+        parse(f"{DRAFT} No, rather: {last}")
+    assert parse(f"{last} No, rather: {ANSWER}") == Answer(**VALID)
 
 
 def test_no_other_detail_is_tellable():
