@@ -61,7 +61,10 @@ class MockAgent:
             assert message.get("method") == "session/cancel", message
 
     def send(self, **parts):
-        self._connection.sendall(json.dumps({"jsonrpc": "2.0", **parts}).encode() + b"\n")
+        self.write(json.dumps({"jsonrpc": "2.0", **parts}).encode())
+
+    def write(self, line):
+        self._connection.sendall(line + b"\n")
 
     def reply(self, request, **result):
         self.send(id=request["id"], result=result)

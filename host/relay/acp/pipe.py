@@ -2,7 +2,8 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator
+import re
+from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
 from itertools import count
 from typing import Any, Protocol, TypeVar
@@ -10,6 +11,9 @@ from typing import Any, Protocol, TypeVar
 from peerturn.machines.errors import InvalidInput
 
 LONGEST_LINE = 2**28
+
+_DEEPEST = 100
+_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|(?P<opens>[\[{])|(?P<closes>[\]}])')
 
 Json = dict[str, Any]
 Kind = TypeVar("Kind", str, dict[str, Any], list[Any])
@@ -22,6 +26,24 @@ def dig(value: object, kind: type[Kind], *path: str) -> Kind:
     return value if isinstance(value, kind) else kind()
 
 
+def _read(text: str) -> object:
+    """A model chooses how deep a tool's input goes, and must not get it past the guard unread."""
+    try:
+        return json.loads(text)
+    except RecursionError:
+        return json.loads("null".join(_shallow_parts(text)))
+
+
+def _shallow_parts(text: str) -> Iterator[str]:
+    depth = start = 0
+    for token in _STRING_OR_BRACKET.finditer(text):
+        if token["opens"] and (depth := depth + 1) == _DEEPEST:
+            yield text[start : token.start()]
+        elif token["closes"] and (depth := depth - 1) == _DEEPEST - 1:
+            start = token.end()
+    yield text[start:]
+
+
 class Message:
     """One line. If it is no JSON object it has no parts, and so is passed on like any other."""
 
@@ -29,7 +51,7 @@ class Message:
         self.line = line
         self.body: Json = {}
         with suppress(ValueError, RecursionError):
-            self.body = dig(json.loads(line), dict)
+            self.body = dig(_read(line.decode(errors="replace")), dict)
         self.method = dig(self.body, str, "method")
         self.params = dig(self.body, dict, "params")
         self.session_id = dig(self.params, str, "sessionId")

@@ -1,5 +1,7 @@
 """A peer's Turn gets no permission, no write, no terminal and no wider mode."""
 
+import json
+
 import pytest
 from attrs import evolve
 
@@ -37,6 +39,15 @@ def test_a_permission_is_declined_this_once_and_shown(scene, asking, agent, edit
     assert ended(scene, receipt).state == "published"
     assert editor.sees("Declined").endswith("rm -r build")
     assert editor.asked == []
+
+
+@pytest.mark.parametrize("odd", [b'["]",' * 20_000 + b"0" + b"]" * 20_000, b'"\xff"'], ids=len)
+def test_a_request_that_only_the_editor_could_read_is_declined_too(asking, agent, odd):
+    tool = {"toolCallId": "1", "rawInput": "ODD"}
+    params = {"toolCall": tool, "sessionId": agent.session, "options": OPTIONS}
+    request = json.dumps({"params": params, "id": 7, "method": "session/request_permission"})
+    agent.write(request.encode().replace(b'"ODD"', odd))
+    assert agent.hear(None)["result"]["outcome"]["optionId"] == "reject_once"
 
 
 def test_with_no_way_to_decline_once_the_request_is_cancelled(asking, agent):
