@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 from peerturn.handles.conversation import Conversation
+from peerturn.machines.records import Grant
 from peerturn.relay import words
 
 _AT_ONCE = 3
@@ -22,13 +23,18 @@ class Notices:
 
     async def tell_of_sources(self, conversation: Conversation) -> None:
         sources = await asyncio.to_thread(conversation.sources, waiting=True)
-        others = (each for each in sources if each.session_id != conversation.session_id)
-        waiting = {each.parent_request_id: each for each in others}
+        # One that it has allowed already was only waiting for it to be opened.
+        covered = _covered(await asyncio.to_thread(conversation.grants)) if sources else set()
+        waiting = {
+            each.parent_request_id: each
+            for each in sources
+            if each.session_id != conversation.session_id and each.parent_request_id not in covered
+        }
         self._tell(conversation, words.wants_grant, waiting)
 
     async def tell_of_grants(self, conversation: Conversation) -> None:
         grants = await asyncio.to_thread(conversation.grants)
-        covered = {each.parent_request_id for each in grants if each.current}
+        covered = _covered(grants)
         uncovered = (each for each in grants if each.parent_request_id not in covered)
         suspended = {each.parent_request_id: each for each in uncovered if each.suspended}
         self._tell(conversation, words.suspended, suspended)
@@ -43,3 +49,7 @@ class Notices:
         for source in [each for each in by_source if each not in told][-_AT_ONCE:]:
             allow = (*self._command, "allow", conversation.session_id, source)
             self._notify(wording(by_source[source], allow))
+
+
+def _covered(grants: Sequence[Grant]) -> set[str]:
+    return {each.parent_request_id for each in grants if each.current}

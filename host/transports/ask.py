@@ -11,6 +11,7 @@ from peerturn.handles.asynchronous import asynchronous
 from peerturn.handles.requester import Requester
 from peerturn.handles.runtime import Runtime
 from peerturn.machines import asking
+from peerturn.machines.errors import Pruned
 from peerturn.machines.records import RequestView
 from peerturn.transports import pages, replies
 from peerturn.transports.question import Question
@@ -20,6 +21,7 @@ from peerturn.transports.sending import Ungranted, send
 AWAITING_GRANT = "awaiting_grant"
 
 _AGAIN = "Repeat this call unchanged to go on waiting: it never asks twice."
+_LEAVE_IT = "Tell your user, and do not ask again unbidden."
 _GLANCE = 0.5
 """Seconds between looks at what no wait of the library's covers."""
 _BESIDE_THE_RESULT = 1_500
@@ -51,8 +53,11 @@ async def ask(
     if sent.stage.in_flight:
         hindrance = f" ({sent.blocked_by}). {sent.next_step}" if sent.blocked_by else "."
         await tell(f"Waiting for {sent.recipient.session_id} to answer{hindrance}")
-    await _wait_for_answer(requester, sent.request_id, left)
-    return await _outcome(requester, sent.request_id, room - _BESIDE_THE_RESULT)
+    try:
+        await _wait_for_answer(requester, sent.request_id, left)
+        return await _outcome(requester, sent.request_id, room - _BESIDE_THE_RESULT)
+    except Pruned:
+        raise Pruned(f"The owner removed this request before it was read. {_LEAVE_IT}") from None
 
 
 def _seconds_until(deadline: float) -> float:
@@ -92,11 +97,13 @@ def _without_grant(requester: Requester, runtime: Runtime, source_id: str) -> Re
     """It says nothing of any conversation that has not allowed this source."""
     if runtime.source(source_id).waiting:
         found = requester.discover(source_id)
-        steps = [*found.unavailable_reasons, replies.how_to_allow(source_id), _AGAIN]
+        steps = [replies.how_to_allow(source_id), _AGAIN]
+        if reasons := " ".join(found.unavailable_reasons):
+            steps.insert(0, f'Tell your user, of one that has allowed this job: "{reasons}"')
         if names := replies.names((it.recipient.session_id, it.title) for it in found.recipients):
             steps.insert(0, f"If you meant one that has allowed this job, set `to` to it: {names}.")
     else:
-        steps = ["The owner did not allow this job. Tell your user, and do not ask again unbidden."]
+        steps = [f"The owner did not allow this job. {_LEAVE_IT}"]
     return _reply(AWAITING_GRANT, None, None, " ".join(steps))
 
 

@@ -14,7 +14,7 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from peerturn.handles.runtime import Runtime
-from peerturn.machines.errors import PeerturnError
+from peerturn.machines.errors import PeerturnError, StoreError
 from peerturn.machines.values import codec
 from peerturn.transports import callers, mcp_descriptions, mcp_tools, replies
 from peerturn.transports.callers import Caller, Named
@@ -102,15 +102,26 @@ class _Door:
         return await tool.run(await asyncio.to_thread(self._enter, context), arguments)
 
     def _enter(self, context: ServerRequestContext[Any]) -> Call:
-        with self._opening:
-            self._runtime = self._runtime or self._open()
+        runtime = self._opened()
         caller = Caller.of_mcp_call(context.meta or {}) or self._this_process
         return Call(
-            self._runtime,
-            caller.requester(self._runtime, self._named),
+            runtime,
+            caller.requester(runtime, self._named),
             _ALLOWANCES.get(caller.agent, _ANY_CLIENT),
             partial(_tell, context, itertools.count(1)),
         )
+
+    def _opened(self) -> Runtime:
+        """The store that is at the path now. A model cannot restart its server to get at it."""
+        with self._opening:
+            if self._runtime:
+                try:
+                    self._runtime._store.require_in_place()
+                except StoreError:
+                    gone, self._runtime = self._runtime, None
+                    gone.close()
+            self._runtime = self._runtime or self._open()
+            return self._runtime
 
 
 async def _tell(context: ServerRequestContext[Any], steps: Iterator[int], words: str) -> None:

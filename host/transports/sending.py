@@ -24,6 +24,7 @@ from peerturn.machines.errors import (
     RecipientUnavailable,
     SourceUnavailable,
 )
+from peerturn.machines.lifecycle import grants
 from peerturn.machines.records import Candidate, RequestView, Source
 from peerturn.machines.values import keys
 from peerturn.machines.values.brief import Brief
@@ -59,7 +60,7 @@ def send(requester: Requester, runtime: Runtime, question: Question) -> RequestV
     if session := _only(unfinished, titles):
         return series[session].go_on(unfinished[session])
     if not source.open:
-        raise SourceUnavailable("This job has been closed, which is final. Name another job.")
+        raise SourceUnavailable("This job has been closed for good. Give `job` in other words.")
     candidates = requester.discover(source_id).recipients
     allowed = {
         each.recipient.session_id: each.recipient
@@ -67,8 +68,8 @@ def send(requester: Requester, runtime: Runtime, question: Question) -> RequestV
         if each.recipient.session_id in series
     }
     if session := _only(allowed, titles):
-        if source.waiting and not runtime.conversations(wanted_by=source_id):
-            runtime.decline(source_id)  # It waited under a name that was a mistake.
+        if source.waiting and not _waits_for_another(runtime, source, session, titles[session]):
+            runtime.decline(source_id)
         return series[session].begin(allowed[session])
     wanting = requester.ask_for_grant(source_id, to=question.to)
     return Ungranted(wanting, candidates, is_repeat=wanting == source)
@@ -83,6 +84,13 @@ def _source(requester: Requester, runtime: Runtime, job: str) -> Source:
         if job in (source.purpose, source.parent_request_id):
             return source
     return requester.open_source(own_id, job)
+
+
+def _waits_for_another(runtime: Runtime, source: Source, session: str, title: str) -> bool:
+    """It may have waited only for this one to be opened again, or under a mistaken name."""
+    if grants.is_meant_for(source, session, title):
+        return False
+    return bool(runtime.conversations(wanted_by=source.parent_request_id))
 
 
 def _only(sessions: Collection[str], titles: dict[str, str]) -> str | None:

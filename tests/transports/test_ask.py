@@ -205,6 +205,43 @@ def test_a_revoked_job_does_not_trouble_its_owner_again(runtime, billing, source
     assert runtime.sources(waiting=True) == []
 
 
+@pytest.mark.parametrize("to", [None, "billing"])
+def test_a_job_stops_wanting_a_grant_once_its_conversation_is_back(
+    runtime, billing, source, tool, to
+):
+    billing.disconnect()
+    assert "It is disconnected." in tool("ask", NOW | {"to": to})["next_step"]
+    connect(runtime, "billing")
+    assert tool("ask", NOW | {"to": to})["stage"] == "queued"
+    assert runtime.sources(waiting=True) == []
+
+
+def test_asking_one_conversation_leaves_the_job_waiting_for_another(runtime, source, tool):
+    connect(runtime, "docs")
+    tool("ask", NOW | {"to": "docs"})
+    assert tool("ask", NOW | {"to": "billing"})["stage"] == "queued"
+    assert [each.to for each in runtime.sources(waiting=True)] == ["docs"]
+
+
+def test_an_erasure_ends_the_wait_and_does_not_invite_a_repeat(billing, source, tool):
+    call = tool.start("ask", PATIENTLY)
+    until(billing.turns)
+    billing.erase()
+    assert call.result(30)["code"] == "pruned"
+    assert "do not ask again" in call.result()["error"]
+
+
+def test_a_server_outlives_the_deletion_of_its_store(path):
+    opened = []
+    with mcp_client(mcp_server(lambda: opened.append(Runtime(path)) or opened[-1])) as tool:
+        tool("ask", NOW)
+        for suffix in ("", "-wal", "-shm"):
+            path.with_name(path.name + suffix).unlink()
+        tool("ask", NOW | {"job": "Start afresh"})
+    with opened[-1], Runtime(path) as runtime:
+        assert [each.purpose for each in runtime.sources()] == ["Start afresh"]
+
+
 def test_a_repeat_admits_a_request_that_met_a_full_queue(path, billing, source, tool):
     Runtime(path, limits=Limits(queued_peer_turns=1)).close()
     tool("ask", NOW | {"question": "Ahead"})

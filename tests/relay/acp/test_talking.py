@@ -130,6 +130,14 @@ def test_the_person_hears_who_wants_a_grant_but_not_in_mid_reply(runtime, agent,
     assert editor.messages[:2] == ["agent: Half", "agent: whole."]
 
 
+def test_a_session_does_not_ask_for_a_grant_that_it_has_given(scene, editor):
+    with scene.runtime.transaction():
+        scene.requester.ask_for_grant("job-1")
+        scene.requester.open_source("job-2", "Something new")
+    editor.sees("Something new")
+    assert sum("wants to ask" in each for each in editor.messages) == 1
+
+
 def test_whatever_is_not_about_a_turn_passes_unchanged(agent, editor):
     asking = editor.call("ext_method", method="vendor/thing", params={"a": [1, None, "é"]})
     request = agent.hear("_vendor/thing")
