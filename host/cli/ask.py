@@ -11,7 +11,7 @@ from peerturn.cli.context import Options
 from peerturn.machines import asking
 from peerturn.machines.errors import PeerturnError
 from peerturn.render.text import harmless
-from peerturn.transports.callers import Caller, Named
+from peerturn.transports.callers import SHELL, Caller, Named
 from peerturn.transports.question import Question
 from peerturn.transports.replies import Reply
 
@@ -55,9 +55,6 @@ def ask(ctx: click.Context, /, *, as_json: bool, **given: Any) -> None:
         reply = _reply(ctx.obj, named, Question(**given), quietly=as_json)
     except PeerturnError as error:
         reply = explained(error)
-    if reply.get("result"):
-        command = _consuming(ctx.obj, named, reply["result"])
-        reply["next_step"] = f"Check the conclusion, then consume it: {command}"
     if as_json:
         print_json(reply)
     else:
@@ -76,18 +73,24 @@ def _reply(options: Options, named: Named | None, question: Question, *, quietly
 
     runner = asyncio.Runner(loop_factory=lambda: asyncio.SelectorEventLoop(_LightSleeper()))
     with options.open("create") as runtime, runner:
-        requester = Caller.of_command().requester(runtime, named)
+        caller = Caller.of_command()
+        requester = caller.requester(runtime, named)
         seconds = question.wait_seconds or 0
-        return runner.run(ask(runtime, requester, question, seconds=seconds, tell=tell))
+        reply = runner.run(ask(runtime, requester, question, seconds=seconds, tell=tell))
+    # What it suggests may be run from elsewhere, once the program that asked has ended.
+    who = _flags((named or Named(requester.goal_id, requester.agent_id, None))._asdict())
+    if result := reply["result"]:
+        store = ["--db", options.typed_db] if options.typed_db else []
+        which = _flags({name: result[name] for name in ("request_id", "result_key")})
+        command = ["peerturn", *store, "manager-inbox", "acknowledge-return", *who, *which]
+        reply["next_step"] = f"Check the conclusion, then consume it: {shlex.join(command)}"
+    elif caller.agent == SHELL and not named:
+        reply["next_step"] += f" To go on from another shell or program, add: {shlex.join(who)}"
+    return reply
 
 
-def _consuming(options: Options, named: Named | None, result: Reply) -> str:
-    store = ["--db", str(options.path)] if options.db_was_typed else []
-    values = (named._asdict() if named else {}) | {
-        name: result[name] for name in ("request_id", "result_key")
-    }
-    flags = [f"--{name.replace('_', '-')}={value}" for name, value in values.items() if value]
-    return shlex.join(["peerturn", *store, "manager-inbox", "acknowledge-return", *flags])
+def _flags(values: dict[str, str | None]) -> list[str]:
+    return [f"--{name.replace('_', '-')}={value}" for name, value in values.items() if value]
 
 
 def _print_words(reply: Reply) -> None:

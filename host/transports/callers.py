@@ -13,7 +13,7 @@ from peerturn.handles.runtime import Runtime
 from peerturn.machines.errors import NotFound, SourceUnavailable
 from peerturn.machines.values import codec
 
-CODEX, CLAUDE_CODE = "codex", "claude-code"
+CODEX, CLAUDE_CODE, SHELL = "codex", "claude-code", "shell"
 _VARIABLES = {CODEX: "CODEX_THREAD_ID", CLAUDE_CODE: "CLAUDE_CODE_SESSION_ID"}
 
 
@@ -59,7 +59,7 @@ class Caller:
             return in_agent
         from peerturn.transports import ancestors  # Late, since psutil is slow to import.
 
-        return cls("shell", (ancestors.starter() or secrets.token_hex(),))
+        return cls(SHELL, (ancestors.starter() or secrets.token_hex(),))
 
     @classmethod
     def of_agents_shell(cls) -> Self | None:

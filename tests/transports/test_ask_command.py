@@ -82,6 +82,27 @@ def test_any_other_program_is_one_requester_however_it_starts_the_command(runtim
     assert len(runtime.sources()) == 2
 
 
+def test_a_script_that_is_run_again_goes_on_with_its_own_question(runtime, path, tmp_path):
+    script = tmp_path / "nightly"
+    script.write_text(f"#!/bin/sh\nx=$({shlex.join(peerturn(path, *ASK))}; true); true")
+    script.chmod(0o700)
+    for project, sources in ("billing", 1), ("billing", 1), ("docs", 2):
+        subprocess.run([script, project], check=True)
+        assert len(runtime.sources()) == sources
+
+
+def test_what_it_suggests_works_from_anywhere(runtime):
+    elsewhere = {"CODEX_THREAD_ID": "a"}
+    who = shlex.split(run(*ASK).stderr.partition(", add: ")[2])
+    conversation = runtime.connect("billing", testing.identity("thread"))
+    conversation.allow(runtime.sources()[0].parent_request_id)
+    assert run(*ASK, *who, **elsewhere).stderr.startswith("[queued]")
+    with conversation.claim() as claim:
+        claim.finish(testing.answer(claim))
+    consuming = shlex.split(run(*ASK).stderr.partition(": peerturn ")[2])
+    assert json.loads(run(*consuming, **elsewhere).stdout)["consumed"]
+
+
 @pytest.mark.parametrize("command", [ASK, ["manager-inbox", "read", *WHO]])
 def test_in_codexs_shell_a_store_out_of_reach_points_to_mcp(tmp_path, command):
     arguments = "--db", str(tmp_path / "missing" / "store.db"), *command
