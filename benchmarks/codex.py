@@ -20,6 +20,7 @@ from statistics import median
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
+from benchmarks.workload import machine, print_table
 from peerturn import Runtime
 from support.codex_home import CodexHome, ask, say
 from support.codex_isolation import isolated
@@ -79,12 +80,15 @@ def main():
     parser.add_argument("--rounds", type=int, default=15)
     parser.add_argument("--turns", type=int, nargs="+", default=[1, 2_000])
     options = parser.parse_args()
-    print(f"{'turns':>6}  {'':18} {'median':>9}  ratio")
+    rows = []
     for turns in options.turns:
         with tempfile.TemporaryDirectory() as root:
             medians = isolated(partial(measure, Path(root), turns, options.rounds))
         for name, taken in medians.items():
-            print(f"{turns:6,}  {name:18} {taken * 1000:6.0f} ms  {taken / medians[BASELINE]:.2f}")
+            ratio = taken / medians[BASELINE]
+            rows.append((f"{turns:,}", name, f"{taken * 1000:.0f}", f"{ratio:.2f}"))
+    print(machine(), end="\n\n")
+    print_table(("turns in the thread", "way", "median ms", "ratio"), rows)
 
 
 if __name__ == "__main__":
