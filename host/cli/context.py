@@ -70,5 +70,7 @@ def needing_extra(extra: str) -> Iterator[None]:
     except ImportError as error:
         raise peerturn.UsageError(
             f"This command needs the {extra} extra ({error.msg}). "
-            f'In a checkout of peerturn, run: pip install ".[{extra}]"'
+            "Install peerturn again with it. From a checkout, that is "
+            'pipx install --force ".[all]", or in an environment of your own, '
+            f'pip install ".[{extra}]"'
         ) from None
