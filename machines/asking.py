@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from peerturn.machines.lifecycle.states import AnswerState
+from peerturn.machines.lifecycle.tables import ANSWER
 from peerturn.machines.progress import Stage
 from peerturn.machines.values import codec
 from peerturn.machines.values.brief import Brief
@@ -26,6 +27,10 @@ def is_over(stage: Stage) -> bool:
 def is_about_to_be_published(answer: AnswerState | None) -> bool:
     """Its Turn failed after giving a valid answer, which a worker will publish."""
     return answer in (AnswerState.OWED, AnswerState.UNVERIFIED)
+
+
+def may_yet_be_published(answer: AnswerState | None) -> bool:
+    return answer is not None and answer not in ANSWER.final
 
 
 def is_fruitless(stage: str) -> bool:

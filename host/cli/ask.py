@@ -100,6 +100,6 @@ def _print_words(reply: Reply) -> None:
     if result := reply["result"]:
         conclusion = f"{result['decision']}: {result['reason']}\n\n{result['text']}"
         click.echo(harmless(conclusion, multiline=True))
-    turn = reply.get("turn") or {}
+    turn = {} if result else reply.get("turn") or {}  # An answer can outlive its Turn's failure.
     standing = filter(None, [reply["stage"], turn.get("cause"), turn.get("detail")])
     click.echo(harmless(f"[{': '.join(standing)}] {reply['next_step']}"), err=True)

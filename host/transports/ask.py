@@ -133,7 +133,7 @@ def _outcome(requester: Requester, request_id: str, room: float) -> Reply:
 def _next_step(view: RequestView) -> str:
     if asking.is_over(view.stage):
         return "This request is over. The same call would now make a new one."
-    if asking.is_fruitless(view.stage):
+    if asking.is_fruitless(view.stage) and not asking.may_yet_be_published(view.answer_state):
         return f"{view.next_step} Repeating this call never gives it a second run."
     return f"{view.next_step} {_AGAIN}"
 

@@ -41,6 +41,17 @@ def test_a_failed_request_has_its_own_exit_status(scene):
     assert "invalid_answer: answer is not in the output" in done.stderr
 
 
+def test_a_withheld_answer_is_worth_a_repeat_and_is_no_failure_once_released(scene):
+    run(*ALLOWED)
+    with scene.conversation.claim() as claim:
+        scene.conversation.revoke("parent-1")
+        claim.finish(testing.answer(claim))
+    assert "Repeat this call unchanged" in run(*ALLOWED).stderr
+    scene.conversation.allow("parent-1")
+    scene.conversation.release(claim.request_id)
+    assert run(*ALLOWED).stderr.startswith("[read] ")
+
+
 @pytest.mark.parametrize(
     ("arguments", "status", "words"),
     [
