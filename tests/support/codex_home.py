@@ -86,11 +86,11 @@ class CodexHome:
         return CodexConfig(codex_bin=str(self.program), **options)
 
     @contextmanager
-    def client(self, **options):
-        """Another Codex, which does not use the shared server."""
+    def client(self, name="codex-tui", **options):
+        """Another Codex, outside the shared server. By default its threads pass for the UI's."""
         from openai_codex.client import CodexClient
 
-        with CodexClient(self.sdk_config(), **options) as client:
+        with CodexClient(self.sdk_config(client_name=name), **options) as client:
             client.initialize()
             yield client
 

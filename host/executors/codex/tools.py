@@ -13,6 +13,8 @@ OWN_SETTINGS = "peerturn-own-settings"
 
 # A plain `codex` goes through the shared server, whose threads have another source.
 _FROM_A_COMMAND_LINE = ("cli", "exec")
+# The shared server goes by the name of its first client, which after a restart may be a worker.
+_PLAIN_ORIGINATORS = ("codex-tui", "peerturn")
 # The thread has its own record of these.
 _RECORDED = frozenset(
     {
@@ -30,11 +32,15 @@ _RECORDED = frozenset(
 
 def require_known_tools(thread: Json) -> None:
     """For a closed thread, which Codex would resume with the tools that config.toml gives."""
-    if thread["source"] in _FROM_A_COMMAND_LINE or thread.get("threadSource") == OWN_SETTINGS:
+    if (
+        thread["source"] in _FROM_A_COMMAND_LINE
+        or thread.get("originator") not in _PLAIN_ORIGINATORS
+        or thread.get("threadSource") == OWN_SETTINGS
+    ):
         raise CodexFailed(
-            "The thread was begun with a command line that may have turned tools off, and Codex "
+            "The thread was not begun by a plain `codex`, so tools may have been off, and Codex "
             f"does not record which. Open it with `codex resume {thread['id']}`, or give its "
-            "settings with `peerturn work --codex-settings FILE`."
+            "settings with `peerturn work --codex-settings FILE` or CodexExecutor(settings=...)."
         )
 
 

@@ -2,9 +2,11 @@
 
 import json
 import subprocess
+import tomllib
 
 import pytest
 
+from support.codex_home import ask, say
 from support.codex_scene import conclusions, listed, peerturn, turn, worker
 from support.patience import until
 from support.programs import scene_in
@@ -93,7 +95,7 @@ def tools_of(request):
     return {tool.get("name", tool["type"]) for tool in request["tools"]}
 
 
-@pytest.mark.parametrize("way", ["profile", "overrides"])
+@pytest.mark.parametrize("way", ["profile", "overrides", "sdk"])
 def test_a_peer_waits_for_the_settings_that_a_closed_thread_was_begun_with(
     runtime, home, model, way
 ):
@@ -102,6 +104,10 @@ def test_a_peer_waits_for_the_settings_that_a_closed_thread_was_begun_with(
     if way == "profile":
         command = ["codex", "exec", "--skip-git-repo-check", "-p", "quiet", "Hello"]
         subprocess.run(command, cwd=home.project, stdin=subprocess.DEVNULL, check=True)
+    elif way == "sdk":
+        with home.client("codex_python_sdk") as client:
+            settings = {"cwd": str(home.project), "config": tomllib.loads(quiet.read_text())}
+            say(client, ask(client, "thread/start", **settings)["thread"]["id"], "Hello")
     else:
         ui = home.open_ui("codex", "-c", QUIET[0], "-c", QUIET[1])
         ui.say("Hello")
@@ -125,3 +131,13 @@ def test_a_tool_that_is_off_for_the_shared_server_is_off_for_a_closed_thread(sce
     scene.ask()
     worker(scene).drain()
     assert ["exec_command" in tools_of(each) for each in model.requests] == [True, False]
+
+
+def test_a_thread_that_a_plain_codex_began_needs_no_settings_once_it_is_closed(codex, home, model):
+    codex.ui.close()
+    home.daemon("stop")
+    assert listed()[0]["state"] == "closed"
+    codex.scene.ask()
+    worker(codex.scene).drain()
+    assert conclusions(codex.scene) == ["For the peer."]
+    assert tools_of(model.requests[-1]) <= tools_of(model.requests[0])
