@@ -15,7 +15,8 @@ from peerturn import (
     Unavailable,
 )
 from peerturn.machines import status
-from peerturn.machines.lifecycle import grants
+from peerturn.machines.lifecycle import audit, grants
+from peerturn.machines.lifecycle.entry import Entry
 
 
 @pytest.mark.parametrize("current", [False, True])
@@ -91,3 +92,14 @@ def test_the_samples_of_a_stage_are_in_every_lane_that_it_can_be_in():
     lanes = {entry.lane for entry in status.revisions_at([Stage.PENDING])}
     assert lanes >= {"pending", "dropped"}
     assert {entry.abandoned for entry in status.revisions_at([Stage.QUEUED])} == {False, True}
+
+
+def test_an_answer_without_a_first_event_is_sound_only_if_it_was_migrated():
+    def problems(inherited):
+        entry = Entry(answer_state=AnswerState.OWED)
+        return list(audit.against_journal(entry, [], answer_inherited=inherited))
+
+    assert problems(inherited=True) == []
+    assert problems(inherited=False) == [
+        "Its answer is stored as owed, but the journal leads to none."
+    ]
