@@ -28,7 +28,11 @@ addopts = ["--import-mode=importlib"]
 [tool.mutmut]
 source_paths = ["src"]
 only_mutate = ["src/peerturn/machines/*"]
-pytest_add_cli_args = ["-p", "no:xdist", "-p", "no:timeout", "-p", "no:hypothesispytest"]
+pytest_add_cli_args = [
+    "-p", "no:xdist", "-p", "no:timeout", "-p", "no:hypothesispytest",
+    # These two take a quarter of the time, which every survivor would pay.
+    "-k", "not no_look_costs_more and not wrong_type_in_any_column",
+]
 pytest_add_cli_args_test_selection = [
     "tests/machines",
     "tests/handles",

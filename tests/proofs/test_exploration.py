@@ -58,7 +58,8 @@ def test_the_promises_hold_in_every_state_and_every_edge_and_coupling_is_taken()
         began = time.process_time()
         found = explore(bound)
         seconds = time.process_time() - began
-        print(f"\n{bound}: {len(found.states):,} states, {found.calls:,} calls, {seconds:.0f} s")
+        states = len(found.model_states)
+        print(f"\n{bound}: {states:,} states, {found.calls:,} calls, {seconds:.0f} s")
         calls += found.calls
         for kind in ("model_states", "edges", "causes", "blockers", "actions", "couplings"):
             met[kind] |= getattr(found, kind)
