@@ -158,7 +158,7 @@ def cancel(entry: Entry, now: float) -> None:
 
 def revoke(entry: Entry, facts: Facts, now: float) -> None:
     """Its grant is revoked. A held Turn runs on, and fails at publication."""
-    if entry.queued:
+    if entry.queued and facts.revoked_since:
         _refuse(entry, facts, eligibility.NOT_GRANTED, now)
     answers.withhold(entry, facts)
 
