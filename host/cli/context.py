@@ -46,17 +46,18 @@ class Options(NamedTuple):
         """Only `create` makes a store, so that a mistyped path is an error and not a new file."""
         from peerturn.cli.upgrading import upgrade_in_view
         from peerturn.handles.runtime import Runtime
+        from peerturn.machines.errors import StoreError
 
         if access != "create":
             upgrade_in_view(self.path, busy_timeout)
         elif os.path.exists(self.path):
-            with suppress(peerturn.StoreError):  # It may be a file that is yet to become a store.
+            with suppress(StoreError):  # It may be a file that is yet to become a store.
                 upgrade_in_view(self.path, busy_timeout)
         elif self.db is None:
             try:
                 self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             except OSError as error:
-                raise peerturn.StoreError(
+                raise StoreError(
                     f"Cannot create {self.path.parent}: {error.strerror}. Name a store with --db."
                 ) from error
         return Runtime(self.path, readonly=access == "read", busy_timeout=busy_timeout)
