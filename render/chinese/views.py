@@ -170,7 +170,7 @@ PHRASES = {
     "More are waiting. To go through them:": "还有来源在等待。逐个处理：",
     "For one of the other {n:,}:": "选择其余 {n:,} 个会话之一：",
     "No requests yet.": "暂无请求。",
-    "Nothing matches.": "没有匹配的请求。",
+    "Nothing matches.": "没有匹配项。",
     "There is nothing on this page.": "本页没有内容。",
     "No source is allowed to ask. To see which could be:": "尚未允许任何来源。查看可允许的来源：",
     "No source is open. A requester opens one before it can be allowed:": (

@@ -234,6 +234,14 @@ async def test_scrolling_and_the_filter_reach_conversations_beyond_the_first_pag
 
 
 @in_a_loop
+async def test_a_filter_that_hides_every_row_does_not_say_that_there_are_none(scene, path):
+    scene.ask()
+    async with opened(path) as panel:
+        await panel.press("4", "/", *"zzz", "enter")
+        await panel.sees("Nothing matches.", inside="#queue")
+
+
+@in_a_loop
 async def test_the_mouse_selects_expands_and_presses_a_key(scene, path):
     scene.ask("First"), scene.ask("Second")
     async with opened(path) as panel:

@@ -51,10 +51,13 @@ class Overview(Screen[None], inherit_bindings=False):
         super().__init__()
         self._board, self._words = board, words
         self._deeds = Deeds(self, board, options, words, self._report)
-        self.waiting = Pane(words("No source is waiting."), id="waiting")
-        self.conversations = Pane(words("None yet. Start one: peerturn codex"), id="conversations")
-        self.sources = Pane(words("No source is open."), id="sources")
-        self.queue = Pane(words("No requests yet."), id="queue")
+        unmatched = words("Nothing matches.")
+        self.waiting = Pane(words("No source is waiting."), unmatched, id="waiting")
+        self.conversations = Pane(
+            words("None yet. Start one: peerturn codex"), unmatched, id="conversations"
+        )
+        self.sources = Pane(words("No source is open."), unmatched, id="sources")
+        self.queue = Pane(words("No requests yet."), unmatched, id="queue")
         self._titles = {
             self.waiting: words("Waiting for you"),
             self.conversations: words("Conversations"),

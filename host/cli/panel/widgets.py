@@ -130,9 +130,9 @@ class Pane(Box):
     class NearEnd(Message):
         pass
 
-    def __init__(self, empty: str, *, id: str) -> None:
+    def __init__(self, empty: str, unmatched: str, *, id: str) -> None:
         super().__init__(id=id)
-        self.empty = empty
+        self._empty, self._unmatched = empty, unmatched
         self.rows: list[Row] = []
         self.index = 0
         self.filter = ""
@@ -204,7 +204,8 @@ class Pane(Box):
         self.refresh()
 
     def _placeholder(self) -> list[Text]:
-        return wrap(dim(f" {self.empty}"), self.columns or len(self.empty) * 2)
+        text = self._unmatched if self.filter else self._empty
+        return wrap(dim(f" {text}"), self.columns or len(text) * 2)
 
     def line(self, y: int) -> tuple[Text, Style | None]:
         if not self.rows:
