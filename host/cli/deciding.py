@@ -7,7 +7,7 @@ from typing import NamedTuple
 from peerturn.cli.consent import Offer
 from peerturn.cli.looking import id_of
 from peerturn.handles.runtime import Runtime
-from peerturn.machines.errors import StaleRevision
+from peerturn.machines.errors import GrantRequired, StaleRevision
 from peerturn.machines.status import StatusItem
 from peerturn.render.layout import View, done, warning
 from peerturn.render.words import Words, short, short_turn
@@ -87,7 +87,13 @@ def dismiss(runtime: Runtime, words: Words, item: StatusItem) -> Outcome:
 def release(runtime: Runtime, words: Words, item: StatusItem) -> Outcome:
     with runtime.transaction():
         request_id = _unrevised(runtime, item)
-        runtime.conversation(item.session_id).release(request_id)
+        try:
+            runtime.conversation(item.session_id).release(request_id)
+        except GrantRequired:  # Its own words are for a requester.
+            raise GrantRequired(
+                f"{item.parent_request_id} has no grant to ask {item.session_id}. "
+                "Allow it again, and then release the answer."
+            ) from None
     told = words("The answer to {id} is published.", id=short(request_id))
     return Outcome(runtime.item(request_id), done(told))
 

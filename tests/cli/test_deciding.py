@@ -99,7 +99,7 @@ def test_a_withheld_answer_can_be_read_and_is_released_only_under_a_grant(scene)
     request = withheld(scene).request_id[:8]
     assert "The secret plan" in shown("show", request)
     assert "The secret plan" not in shown("wait", request, "--json", status=3)
-    assert "no grant" in run("release", request, status=1).stderr
+    assert "no grant to ask session-1. Allow it again" in run("release", request, status=1).stderr
     run("allow", "session-1", "parent-1", "--yes")
     assert scene.requester.read() == []
     assert "is published" in shown("release", request)
