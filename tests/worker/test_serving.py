@@ -98,7 +98,8 @@ def test_a_worker_serves_only_the_sessions_named(runtime):
         (lambda claim: exit(3), "SystemExit(3)"),
     ],
 )
-def test_an_executor_that_goes_wrong_fails_its_turn_and_no_other(scene, line, detail):
+def test_an_executor_that_goes_wrong_fails_its_turn_and_no_other(scene, line, detail, caplog):
+    caplog.set_level("CRITICAL", "peerturn.executor")  # pytest cannot report a lone surrogate.
     first, second = scene.ask(), scene.ask()
     Worker(scene.runtime, ScriptedExecutor(line)).drain()
     failed = scene.runtime.turn(first.turn_key)
