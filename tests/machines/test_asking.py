@@ -37,5 +37,10 @@ def test_an_answer_is_worth_waiting_for_unless_its_owner_must_act():
     assert set(filter(asking.is_about_to_be_published, AnswerState)) == {"owed", "unverified"}
 
 
+def test_an_answer_may_yet_be_published_until_it_is_recovered_or_given_up():
+    kept = filter(asking.may_yet_be_published, [None, *AnswerState])
+    assert set(kept) == {"owed", "unverified", "withheld"}
+
+
 def test_only_an_unread_result_is_news():
     assert [stage for stage in Stage if asking.has_news([Stage.QUEUED, stage])] == ["published"]

@@ -69,3 +69,25 @@ def test_a_broken_object_reaches_to_the_next_and_says_whether_it_starts_a_line()
         Broken('{"c": 1', cut_off=True, starts_a_line=True),
     ]
     assert values_in(' {"a": ?}') == [Broken('{"a": ?}', cut_off=False, starts_a_line=False)]
+
+
+DIGEST = "0123456789abcdef" * 4
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        {"decision": "reject", "reason": "No digest", "text": "Final"},
+        {"decision": "reject", "request_digest": DIGEST[:12]},
+        {"decision": "reject", "request_digest": DIGEST[-12:]},
+    ],
+)
+def test_a_last_try_that_names_the_digest_badly_is_not_passed_over_for_a_draft(last):
+    draft = {"decision": "adopt", "request_digest": DIGEST}
+    assert last_attempt(f"{json.dumps(draft)} {json.dumps(last)}", DIGEST) == last
+
+
+def test_a_digest_outside_any_object_is_a_broken_try():
+    assert values_in('So request_digest: "d", then') == [
+        Broken('request_digest: "d",', cut_off=False, starts_a_line=False)
+    ]

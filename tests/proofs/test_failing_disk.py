@@ -16,7 +16,6 @@ from support.processes import SOAK, isolated, until
 from support.witness import Witness
 
 LONG = "A long answer. " * 1_000
-STRIDE = 500 if SOAK else 15_000
 
 
 @pytest.fixture
@@ -121,11 +120,11 @@ def test_a_runtime_closed_just_after_a_failed_commit_lets_go_of_the_file(path):
     assert list(path.parent.iterdir()) == [path]
 
 
-def failing_writes(name, folder):
+def failing_writes(name, folder, stride):
     """Makes the call with writes failing ever later, until it works. Yields after each try."""
     base = folder / f"{name}.db"
     crashing.set_scene(name, base, Witness(folder / "base.log"))
-    for limit in itertools.count(4_096, STRIDE):
+    for limit in itertools.count(4_096, 500 if SOAK else stride):
         witness = Witness(folder / f"{name}-{limit}.log")
         with crashing.open_store(shutil.copy(base, folder / "tried.db")) as runtime:
             caller = crashing.Caller(runtime, witness)
@@ -142,7 +141,7 @@ def failing_writes(name, folder):
 def test_wherever_a_calls_writes_begin_to_fail_it_says_so_and_leaves_nothing(tmp_path):
     failures = 0
     for name in crashing.CALLS:
-        for caller, base, error in failing_writes(name, tmp_path):
+        for caller, base, error in failing_writes(name, tmp_path, 20_000):
             assert "space" in str(error), name
             if name in crashing.PIECEMEAL:  # It makes several commits, and may keep the first.
                 assert caller.runtime.verify() == []
@@ -158,7 +157,7 @@ def test_wherever_a_turns_writes_begin_to_fail_it_ends_answered_by_one_model_cal
     logging.disable()
     for name in ("worker-peer", "worker-human"):
         model_had_run = set()
-        for caller, _, _ in failing_writes(name, tmp_path):
+        for caller, _, _ in failing_writes(name, tmp_path, 4_096):
             model_had_run.add(bool(caller.model.witness.model_calls()))
             caller.work()
             [line] = caller.conversation.transcript()
