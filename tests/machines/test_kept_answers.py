@@ -127,3 +127,8 @@ def test_output_is_in_doubt_unless_every_check_that_was_due_was_made(
     entry = peer("saved-output", observed=named_before)
     why = turns.why_unobserved(entry, observed=observed, failure=failure)
     assert doubt in why if doubt else why is None
+
+
+def test_output_that_is_in_doubt_fails_its_turn_and_says_when_and_why():
+    turns.publish(entry := peer("saved-output"), ELIGIBLE, VALID, "Timed out", NOW)
+    assert (*ending(entry), entry.detail) == ("failed", "unverified", NOW, "Timed out")

@@ -6,17 +6,20 @@ import pytest
 from peerturn import (
     AnswerState,
     Candidate,
+    Cause,
     Discovery,
     GrantState,
     Origin,
     Stage,
     StatusItem,
+    Turn,
     TurnState,
     Unavailable,
 )
 from peerturn.machines import status
 from peerturn.machines.lifecycle import audit, grants
 from peerturn.machines.lifecycle.entry import Entry
+from support.entries import peer
 
 
 @pytest.mark.parametrize("current", [False, True])
@@ -103,3 +106,8 @@ def test_an_answer_without_a_first_event_is_sound_only_if_it_was_migrated():
     assert problems(inherited=False) == [
         "Its answer is stored as owed, but the journal leads to none."
     ]
+
+
+def test_a_requester_is_not_shown_a_fault_that_could_quote_the_output():
+    entry = peer("failed", cause=Cause.INVALID_ANSWER, detail="Unknown key SECRET", queued_at=1.0)
+    assert Turn.for_requester(entry).detail is None

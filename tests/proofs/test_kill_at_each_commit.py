@@ -10,7 +10,15 @@ import pytest
 from peerturn import Worker
 from support import crashing, processes, stored
 from support.crashing import snapshot
+from support.patience import SOAK
 from support.witness import ObservingModel, Witness
+
+# These take many commits, and others go the same way.
+LONG = ("erase-by-id", "outage", "reporting", "left-saved", "worker-peer", "worker-human")
+
+
+def scenes(*names):
+    return [name for name in names if SOAK or name not in LONG]
 
 
 class Crash(NamedTuple):
@@ -47,7 +55,7 @@ def crashes(name, tmp_path, figures):
     return states, found
 
 
-@pytest.mark.parametrize("name", ["create", *crashing.CALLS])
+@pytest.mark.parametrize("name", scenes("create", *crashing.CALLS))
 def test_a_killed_call_happens_whole_or_not_at_all_and_its_retry_ends_the_same(name, crashes):
     states, found = crashes
 
@@ -87,7 +95,7 @@ ENDINGS = {
 }
 
 
-@pytest.mark.parametrize("name", crashing.RUNS)
+@pytest.mark.parametrize("name", scenes(*crashing.RUNS))
 def test_a_turn_killed_at_any_commit_never_runs_twice_and_keeps_its_saved_output(name, crashes):
     endings = []
     for path, witness, expected in crashes[1]:

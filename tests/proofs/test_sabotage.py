@@ -69,7 +69,7 @@ def test_removing_one_check_at_one_point_turns_a_test_red():
     report("A check removed", verdicts)
 
 
-@pytest.mark.parametrize("change", [sabotage.removed, sabotage.inverted])
+@pytest.mark.parametrize("change", [sabotage.removed, *[sabotage.inverted] * SOAK])
 def test_changing_any_guard_of_any_row_turns_a_test_red_and_changes_the_diagram(change):
     verdicts, rows = {}, the_test("guards", "test_a_move_is_made_when_its_guards_hold")
     assert sabotage.every_guard().keys() == GUARDED.keys()
