@@ -75,12 +75,14 @@ def _summing(table: str) -> str:
 
 
 def _with_progress(steps: range) -> Iterator[int]:
-    said_at = time.monotonic()
+    began = said_at = time.monotonic()
     for step in steps:
         if time.monotonic() > said_at + _QUIET_SECONDS:
             logger.info("Upgrading the store: %d%%", 100 * step / steps.stop)
             said_at = time.monotonic()
         yield step
+    if said_at > began:  # The commit says nothing, and writes as much again.
+        logger.info("Upgrading the store: saving it, which can take as long again")
 
 
 MIGRATIONS: dict[str, Callable[["Database"], None]] = {
