@@ -5,7 +5,7 @@ import json
 import pytest
 
 from peerturn import InvalidInput
-from peerturn.machines import model_input
+from peerturn.machines import Answer, model_input
 from peerturn.machines.values import codec, data
 from peerturn.machines.values.finding import last_attempt
 from peerturn.machines.values.fragments import Broken, values_in
@@ -91,3 +91,14 @@ def test_a_digest_outside_any_object_is_a_broken_try():
     assert values_in('So request_digest: "d", then') == [
         Broken('request_digest: "d",', cut_off=False, starts_a_line=False)
     ]
+
+
+def reason_of(reason):
+    sent = {"decision": "adopt", "reason": reason, "text": "Done"}
+    output = json.dumps(sent | {"request_revision": 1, "request_digest": DIGEST})
+    return Answer.parse(output, revision=1, digest=DIGEST).reason
+
+
+def test_a_reason_is_measured_without_its_padding_and_can_be_cut_whatever_it_holds():
+    assert reason_of("\ufeff" + "x" * 2_000) == "x" * 2_000
+    assert reason_of("x" * 2_000 + "\ud800").endswith("x… [cut]")
