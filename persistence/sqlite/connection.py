@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
 
 from peerturn.machines.errors import Busy, PeerturnError, StoreError, UsageError
 from peerturn.persistence.sqlite.files import MAKE_WRITABLE, Files
@@ -47,7 +48,7 @@ class Connection:
         self.readonly = readonly
         self.busy_timeout = busy_timeout
         self.files = Files(self.path, readonly=readonly) if self.path else None
-        address = f"{self.path.as_uri()}?mode={'ro' if readonly else 'rw'}" if self.path else MEMORY
+        address = _uri(self.path, readonly=readonly) if self.path else MEMORY
         self.log = Log(self.files, partial(connect, address)) if self.files else None
         self.commits = 0
         """How many transactions have changed something."""
@@ -281,6 +282,11 @@ class Connection:
         self._may_recall = False
         self._forbidden.add(sqlite3.SQLITE_TRANSACTION)
         return self.database
+
+
+def _uri(path: Path, *, readonly: bool) -> str:
+    # Not `Path.as_uri`, which from Python 3.14 imports an HTTP client.
+    return f"file:{quote(bytes(path))}?mode={'ro' if readonly else 'rw'}"
 
 
 def connect(address: str) -> sqlite3.Connection:

@@ -13,20 +13,12 @@ from peerturn import (
     SourceUnavailable,
     StaleRevision,
 )
-from peerturn.machines import MACHINES, TURN, Cause, Facts, GrantState, Situation, Unavailable
+from peerturn.machines import MACHINES, TURN, Cause, Situation, Unavailable
+from support.entries import ELIGIBLE
 
-FINE = Facts(
-    cancelled=False,
-    current=True,
-    source_open=True,
-    route_intact=True,
-    identity_matches=True,
-    unavailable=None,
-    grant=GrantState.ALLOWED,
-)
-STALE, REVOKED = evolve(FINE, current=False), evolve(FINE, revoked_since=True)
+STALE, REVOKED = evolve(ELIGIBLE, current=False), evolve(ELIGIBLE, revoked_since=True)
 
-INELIGIBLE = {"facts": evolve(FINE, grant=None)}, GrantRequired, "no grant"
+INELIGIBLE = {"facts": evolve(ELIGIBLE, grant=None)}, GrantRequired, "no grant"
 INVALID = {"answer_valid": False}, IllegalTransition, "not a valid answer"
 UNOBSERVED = {"unobserved": True}, IllegalTransition, "has not been observed"
 GRANTABLE = [
@@ -44,9 +36,9 @@ def illegal(reason, **change):
 ROWS = {
     ("grant", None, "create"): (Situation(), GRANTABLE),
     ("grant", "revoked", "allow"): (Situation(), GRANTABLE),
-    ("revision", None, "create"): (Situation(FINE), [INELIGIBLE]),
+    ("revision", None, "create"): (Situation(ELIGIBLE), [INELIGIBLE]),
     ("revision", "pending", "admit"): (
-        Situation(FINE),
+        Situation(ELIGIBLE),
         [INELIGIBLE, illegal("queue is full", queue_full=True)],
     ),
     ("revision", "admitted", "dismiss"): (
@@ -54,18 +46,18 @@ ROWS = {
         [illegal("has not failed", cause=None), illegal("to be published", answer_owed=True)],
     ),
     ("revision", "admitted", "supersede"): (
-        Situation(FINE),
+        Situation(ELIGIBLE),
         [INELIGIBLE, ({"at_revision_limit": 1_000}, InvalidInput, "limit of 1,000 revisions")],
     ),
     ("revision", "admitted", "cancel"): (
-        Situation(evolve(FINE, grant=None)),
+        Situation(evolve(ELIGIBLE, grant=None)),
         [
             ({"facts": STALE}, StaleRevision, "current"),
-            ({"facts": evolve(FINE, route_intact=False)}, RouteMismatch, "route"),
+            ({"facts": evolve(ELIGIBLE, route_intact=False)}, RouteMismatch, "route"),
         ],
     ),
     ("turn", "queued", "start"): (
-        Situation(FINE),
+        Situation(ELIGIBLE),
         [
             illegal("comes first", behind=True),
             illegal("disconnected", disconnected=True),
@@ -82,10 +74,10 @@ ROWS = {
         [illegal("not its holder", cause=Cause.STOPPED), INVALID],
     ),
     ("turn", "saved-output", "publish"): (
-        Situation(FINE, answer_valid=True),
+        Situation(ELIGIBLE, answer_valid=True),
         [INELIGIBLE, INVALID, UNOBSERVED],
     ),
-    ("turn", "queued", "supersede"): (Situation(STALE), [illegal("still the", facts=FINE)]),
+    ("turn", "queued", "supersede"): (Situation(STALE), [illegal("still the", facts=ELIGIBLE)]),
     ("turn", "queued", "cancel"): (Situation(), [illegal("must fail", cause=Cause.STOPPED)]),
     ("turn", "queued", "fail"): (Situation(cause=Cause.OUTAGE), [illegal("no cause", cause=None)]),
     ("answer", None, "create"): (
@@ -94,8 +86,8 @@ ROWS = {
             INVALID,
             illegal("stopped", cause=Cause.STOPPED),
             illegal("corrected", facts=STALE),
-            illegal("cancelled", facts=evolve(FINE, cancelled=True)),
-            illegal("deadline", facts=evolve(FINE, expired=True)),
+            illegal("cancelled", facts=evolve(ELIGIBLE, cancelled=True)),
+            illegal("deadline", facts=evolve(ELIGIBLE, expired=True)),
         ],
     ),
     ("answer", "owed", "doubt"): (
@@ -103,10 +95,10 @@ ROWS = {
         [illegal("has been observed", unobserved=False)],
     ),
     ("answer", "unverified", "verify"): (Situation(), [UNOBSERVED]),
-    ("answer", "owed", "withhold"): (Situation(REVOKED), [illegal("not been", facts=FINE)]),
+    ("answer", "owed", "withhold"): (Situation(REVOKED), [illegal("not been", facts=ELIGIBLE)]),
     ("answer", "withheld", "release"): (Situation(REVOKED), [INELIGIBLE]),
     ("answer", "owed", "recover"): (
-        Situation(FINE),
+        Situation(ELIGIBLE),
         [INELIGIBLE, ({"facts": REVOKED}, GrantRequired, "revoked the grant")],
     ),
 }

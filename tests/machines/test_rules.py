@@ -6,23 +6,14 @@ import pytest
 from attrs import evolve
 
 from peerturn import IllegalTransition, Limits, OperationConflict, PeerturnError, QueueFull
-from peerturn.machines import Cause, Facts, GrantState, Situation, Unavailable, progress
+from peerturn.machines import Cause, Situation, Unavailable, progress
 from peerturn.machines.lifecycle import answers, requests, turns
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.records import Turn
 from peerturn.machines.values.output import Output
+from support.entries import ELIGIBLE, REVOKED
 
 REQUEST_ID, DIGEST = "a" * 64, "d" * 64
-ELIGIBLE = Facts(
-    cancelled=False,
-    current=True,
-    source_open=True,
-    route_intact=True,
-    identity_matches=True,
-    unavailable=None,
-    grant=GrantState.ALLOWED,
-)
-REVOKED = evolve(ELIGIBLE, grant=GrantState.REVOKED, revoked_since=True)
 VALID = Output.keep(
     '{"decision": "adopt", "reason": "Yes", "text": "Done", "request_revision": 1, '
     f'"request_digest": "{DIGEST}"}}',
