@@ -25,6 +25,8 @@ from peerturn.machines.errors import (
     UsageError,
 )
 from peerturn.machines.lifecycle.entry import Lane
+from peerturn.machines.lifecycle.events import Event
+from peerturn.machines.lifecycle.sources import Candidate, Discovery, Grant, Source
 from peerturn.machines.lifecycle.states import (
     AnswerState,
     Cause,
@@ -39,10 +41,6 @@ from peerturn.machines.records import (
     Agenda,
     AgendaItem,
     Cancellation,
-    Candidate,
-    Discovery,
-    Event,
-    Grant,
     Origin,
     Problem,
     Pruning,
@@ -51,7 +49,6 @@ from peerturn.machines.records import (
     RequestView,
     Result,
     Revision,
-    Source,
     TranscriptEntry,
     Turn,
 )

@@ -8,17 +8,8 @@ from peerturn.machines.errors import IllegalTransition, InvalidInput, PeerturnEr
 from peerturn.machines.lifecycle.eligibility import Facts, Refusal, check
 from peerturn.machines.lifecycle.guards import Situation
 from peerturn.machines.lifecycle.machine import StateMachine, Transition
-from peerturn.machines.lifecycle.states import TurnTrigger
-from peerturn.machines.lifecycle.tables import (
-    ANSWER,
-    COUPLINGS,
-    GRANT,
+from peerturn.machines.lifecycle.states import (
     HELD,
-    MACHINES,
-    RESULT,
-    REVISION,
-    SOURCE,
-    TURN,
     AnswerState,
     Cause,
     GrantState,
@@ -26,6 +17,17 @@ from peerturn.machines.lifecycle.tables import (
     RevisionState,
     SourceState,
     TurnState,
+    TurnTrigger,
+)
+from peerturn.machines.lifecycle.tables import (
+    ANSWER,
+    COUPLINGS,
+    GRANT,
+    MACHINES,
+    RESULT,
+    REVISION,
+    SOURCE,
+    TURN,
 )
 from peerturn.machines.values.answer import Answer, Decision, model_input, response_schema
 from peerturn.machines.values.brief import Brief, Delegation, InputRef

@@ -11,15 +11,9 @@ from attrs import evolve, field, frozen
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.lifecycle.states import (
     AnswerState,
-    AnyTrigger,
     Cause,
-    CauseName,
-    GrantState,
-    MachineName,
     ResultState,
     RevisionState,
-    SourceState,
-    StateName,
     TurnState,
 )
 from peerturn.machines.progress import Action, Blocker, Stage
@@ -34,71 +28,6 @@ _PRIVATE_CAUSES = (Cause.EXECUTOR_ERROR, Cause.OUTAGE, Cause.UNVERIFIED, Cause.R
 class Origin(StrEnum):
     HUMAN = "human"
     PEER = "peer"
-
-
-@frozen(slots=False)
-class Source:
-    """A requester's own parent request, for which it may be allowed to ask."""
-
-    parent_request_id: str
-    requester: RequesterRef
-    purpose: str
-    open: bool
-    opened_at: float
-    operator: str | None = None
-    """Only conversations of this operator can list it or allow it."""
-    waiting: bool = False
-    """It wants a grant, and no owner has answered."""
-    to: str | None = None
-    """The name of the conversation that it wants."""
-    session_id: str | None = None
-    """The conversation that its requester speaks from."""
-
-    @property
-    def state(self) -> SourceState:
-        if not self.open:
-            return SourceState.CLOSED
-        return SourceState.WAITING if self.waiting else SourceState.OPEN
-
-
-@frozen(slots=False)
-class Grant:
-    id: str
-    """Its `entity_id` in the journal."""
-    requester: RequesterRef
-    parent_request_id: str
-    purpose: str
-    recipient: Recipient
-    state: GrantState
-    current: bool
-    """False when it was given to an identity that the conversation no longer has."""
-    turns_per_hour: int | None = None
-    turns_spent: int = 0
-    """How many of them have started in the last hour."""
-
-    @property
-    def stands(self) -> bool:
-        """It is allowed, and for the identity that the conversation has now."""
-        return self.state is GrantState.ALLOWED and self.current
-
-    @property
-    def suspended(self) -> bool:
-        """It is allowed, but for an identity that the conversation no longer has."""
-        return self.state is GrantState.ALLOWED and not self.current
-
-
-@frozen(slots=False)
-class Candidate:
-    recipient: Recipient
-    title: str
-
-
-@frozen(slots=False)
-class Discovery:
-    recipients: tuple[Candidate, ...]
-    unavailable: int
-    """How many other allowed grants lead to a conversation that cannot receive."""
-    unavailable_reasons: tuple[str, ...]
 
 
 @frozen(slots=False)
@@ -327,21 +256,3 @@ class Pruning:
 
     requests: int
     human_turns: int
-
-
-@frozen(slots=False)
-class Event:
-    """One transition in the journal. A record's first has the trigger `create` and no `source`."""
-
-    seq: int
-    at: float
-    machine: MachineName
-    entity_id: str
-    trigger: AnyTrigger
-    source: StateName | None
-    dest: StateName
-    session_id: str | None
-    """`None` for a source, which belongs to no conversation."""
-    request_id: str | None
-    revision: int | None
-    cause: CauseName | None

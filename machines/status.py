@@ -7,6 +7,7 @@ from attrs import frozen
 
 from peerturn.machines import progress
 from peerturn.machines.lifecycle.entry import OWED, Entry, Lane
+from peerturn.machines.lifecycle.sources import Grant, Source
 from peerturn.machines.lifecycle.states import (
     AnswerState,
     AnswerTrigger,
@@ -17,7 +18,7 @@ from peerturn.machines.lifecycle.states import (
 )
 from peerturn.machines.lifecycle.tables import ANSWER, TURN
 from peerturn.machines.progress import Action, Blocker, Stage
-from peerturn.machines.records import Grant, Origin, RequestView, Source
+from peerturn.machines.records import Origin, RequestView
 from peerturn.machines.values.answer import Decision
 from peerturn.machines.values.parties import Identity, RequesterRef, Unavailable
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 
 from rich.text import Text
 
+from peerturn.machines.lifecycle.sources import Grant, Source
 from peerturn.machines.lifecycle.states import GrantState
 from peerturn.machines.lifecycle.tables import GRANT
-from peerturn.machines.records import Grant, Source
 from peerturn.render import advice
 from peerturn.render.advice import Command, suggestion
 from peerturn.render.layout import (

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from rich.cells import cell_len
 from rich.text import Text
 
+from peerturn.machines.lifecycle.events import Event
 from peerturn.machines.lifecycle.tables import MACHINES
-from peerturn.machines.records import Event
 from peerturn.render.layout import GAP, Lines, View, dim, dotted, hang
 from peerturn.render.words import Words, moment, short
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from rich.text import Text
 
 from peerturn.machines.errors import InvalidInput
-from peerturn.machines.records import Event, RequestView, Result, Revision
+from peerturn.machines.lifecycle.events import Event
+from peerturn.machines.records import RequestView, Result, Revision
 from peerturn.machines.status import ConversationStatus, StatusItem
 from peerturn.machines.values.answer import Answer
 from peerturn.machines.values.brief import Brief, InputRef

@@ -2,8 +2,8 @@
 
 from rich.text import Text
 
+from peerturn.machines.lifecycle.sources import Grant, Source
 from peerturn.machines.progress import Blocker
-from peerturn.machines.records import Grant, Source
 from peerturn.machines.status import ConversationStatus, StatusItem
 from peerturn.render import conversation as of_conversation
 from peerturn.render import grants, items

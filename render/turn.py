@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from peerturn.machines.records import Event, Turn
+from peerturn.machines.lifecycle.events import Event
+from peerturn.machines.records import Turn
 from peerturn.machines.status import StatusItem
 from peerturn.render.advice import Adviser
 from peerturn.render.data import as_text

@@ -5,7 +5,7 @@ from attrs import frozen
 from peerturn.handles.runtime import Runtime
 from peerturn.machines.errors import RecipientUnavailable
 from peerturn.machines.lifecycle import grants as rules
-from peerturn.machines.records import Grant, Source
+from peerturn.machines.lifecycle.sources import Grant, Source
 from peerturn.machines.values.parties import Identity
 from peerturn.render.grants import consent_panel
 from peerturn.render.layout import View

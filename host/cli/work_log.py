@@ -10,8 +10,9 @@ import click
 
 from peerturn.handles.runtime import Runtime
 from peerturn.machines.errors import NotFound, Pruned
+from peerturn.machines.lifecycle.events import Event
 from peerturn.machines.lifecycle.tables import TURN
-from peerturn.machines.records import Event, Turn
+from peerturn.machines.records import Turn
 from peerturn.render.text import harmless
 from peerturn.render.words import TOLD_BY_DETAIL, Words, moment, short_turn
 

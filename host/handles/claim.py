@@ -15,6 +15,7 @@ from peerturn.machines.values.data import REPORT
 from peerturn.machines.values.fields import SECONDS, Omissible, wrong_type
 from peerturn.persistence.store import Store
 from peerturn.reads import find, records
+from peerturn.writes import starts
 from peerturn.writes import turns as writes
 from peerturn.writes.holder import Holder
 
@@ -26,7 +27,7 @@ class Claim:
     output is published.
     """
 
-    def __init__(self, holder: Holder, started: writes.Started) -> None:
+    def __init__(self, holder: Holder, started: starts.Started) -> None:
         entry = started.entry
         self._holder = holder
         self._store = holder.store

@@ -7,7 +7,8 @@ from peerturn.handles.claim import Claim
 from peerturn.handles.handover import Handover
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.lifecycle.queue import Pause
-from peerturn.machines.records import Grant, RequestView, Result, Source, TranscriptEntry, Turn
+from peerturn.machines.lifecycle.sources import Grant, Source
+from peerturn.machines.records import RequestView, Result, TranscriptEntry, Turn
 from peerturn.machines.values import keys
 from peerturn.machines.values.data import INPUT_DATA
 from peerturn.machines.values.fields import (

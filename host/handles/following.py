@@ -6,9 +6,7 @@ from inspect import iscoroutinefunction
 from typing import TypeVar
 
 from peerturn.machines.errors import InvalidInput, Pruned
-from peerturn.machines.records import (
-    Event,
-)
+from peerturn.machines.lifecycle.events import Event
 from peerturn.machines.values.fields import (
     PAGE_SIZE,
     SEQ,

@@ -6,13 +6,9 @@ from peerturn.handles.conversation import Conversation
 from peerturn.handles.requester import Requester
 from peerturn.handles.resting import Rest
 from peerturn.machines.errors import NotFound
+from peerturn.machines.lifecycle.sources import Grant, Source
 from peerturn.machines.progress import Stage
-from peerturn.machines.records import (
-    Grant,
-    RequestView,
-    Source,
-    Turn,
-)
+from peerturn.machines.records import RequestView, Turn
 from peerturn.machines.status import Status, StatusItem
 from peerturn.machines.values.fields import (
     FLAG,

@@ -10,7 +10,8 @@ from peerturn.machines.errors import QueueFull
 from peerturn.machines.lifecycle import grants, requests
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.lifecycle.requests import Basis
-from peerturn.machines.records import Agenda, Discovery, Grant, Receipt, RequestView, Result, Source
+from peerturn.machines.lifecycle.sources import Discovery, Grant, Source
+from peerturn.machines.records import Agenda, Receipt, RequestView, Result
 from peerturn.machines.values import keys
 from peerturn.machines.values.brief import Brief
 from peerturn.machines.values.fields import (

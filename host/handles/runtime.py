@@ -14,12 +14,8 @@ from peerturn.handles.following import Following, require_function
 from peerturn.handles.looking import Looking, check_requester
 from peerturn.handles.requester import Requester
 from peerturn.machines.errors import InvalidInput
-from peerturn.machines.records import (
-    Problem,
-    Pruning,
-    Recovery,
-    Source,
-)
+from peerturn.machines.lifecycle.sources import Source
+from peerturn.machines.records import Problem, Pruning, Recovery
 from peerturn.machines.values import parties
 from peerturn.machines.values.fields import (
     FLAG,

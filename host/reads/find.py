@@ -3,7 +3,7 @@
 from peerturn.machines.errors import NotFound, Pruned
 from peerturn.machines.lifecycle import grants
 from peerturn.machines.lifecycle.entry import Entry
-from peerturn.machines.records import Source
+from peerturn.machines.lifecycle.sources import Source
 from peerturn.machines.values import keys
 from peerturn.machines.values.fields import DIGEST, ID, KEY
 from peerturn.machines.values.parties import RequesterRef

@@ -3,7 +3,7 @@
 from itertools import islice
 
 from peerturn.machines.lifecycle import grants
-from peerturn.machines.records import Discovery, Source
+from peerturn.machines.lifecycle.sources import Discovery, Source
 from peerturn.machines.values.fields import FLAG, PAGE_SIZE, Omissible
 from peerturn.machines.values.parties import RequesterRef
 from peerturn.persistence.store import Store

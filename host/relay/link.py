@@ -11,7 +11,7 @@ from typing import TypeVar
 from peerturn.handles.conversation import Conversation
 from peerturn.handles.runtime import Runtime
 from peerturn.machines.errors import Busy, PeerturnError, StoreError
-from peerturn.machines.records import Event
+from peerturn.machines.lifecycle.events import Event
 from peerturn.machines.values.parties import Identity
 from peerturn.relay.native import Native, conversation_name
 from peerturn.relay.store import LazyStore

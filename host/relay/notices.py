@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 from peerturn.handles.conversation import Conversation
-from peerturn.machines.records import Grant
+from peerturn.machines.lifecycle.sources import Grant
 from peerturn.relay import words
 
 _AT_ONCE = 3

@@ -11,8 +11,8 @@ from functools import partial
 
 from peerturn.handles.conversation import Conversation
 from peerturn.machines.errors import PeerturnError
+from peerturn.machines.lifecycle.events import Event
 from peerturn.machines.lifecycle.tables import SOURCE, TURN
-from peerturn.machines.records import Event
 from peerturn.machines.values.fields import HUMAN_INPUT, WHITESPACE
 from peerturn.relay.executor import TYPED_PREFIX, RelayExecutor
 from peerturn.relay.line import Line, Place, Send

@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 from shlex import join
 
+from peerturn.machines.lifecycle.sources import Grant, Source
 from peerturn.machines.lifecycle.states import Cause, TurnState
-from peerturn.machines.records import Grant, Result, Source, Turn
+from peerturn.machines.records import Result, Turn
 from peerturn.machines.values.answer import Answer
 from peerturn.render.text import harmless
 from peerturn.render.words import CAUSES

@@ -6,15 +6,14 @@ from itertools import islice
 from typing import Any
 
 from peerturn.machines.errors import PeerturnError, QueueFull
+from peerturn.machines.lifecycle.sources import Discovery, Source
 from peerturn.machines.records import (
     Agenda,
     AgendaItem,
     Cancellation,
-    Discovery,
     Receipt,
     RequestView,
     Result,
-    Source,
     Turn,
 )
 from peerturn.machines.values.answer import is_tellable

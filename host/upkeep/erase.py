@@ -5,7 +5,7 @@ from attrs import evolve
 from peerturn.machines.lifecycle import grants
 from peerturn.machines.lifecycle.entry import Lane
 from peerturn.machines.lifecycle.queue import ErasedRun
-from peerturn.machines.records import Source
+from peerturn.machines.lifecycle.sources import Source
 from peerturn.persistence.store import Store
 from peerturn.persistence.tables import erase as rows
 from peerturn.persistence.tables.conversations import ConversationRow

@@ -19,7 +19,7 @@ from peerturn.worker.calls import Calls
 from peerturn.worker.executor import Interrupted, Occupied, Outage
 from peerturn.worker.policy import SHUT_DOWN, Policy, Shutdown
 from peerturn.worker.steps import Ask, Run, Script, Write
-from peerturn.writes import conversations, serving, turns
+from peerturn.writes import conversations, serving, starts, turns
 from peerturn.writes.holder import Holder
 
 logger = logging.getLogger("peerturn")
@@ -98,7 +98,7 @@ class Scripts:
                 yield Write(partial(self._verify, session_id, keys, sight))
         return False
 
-    def _start(self, session_id: str, sight: _Sight) -> turns.Started | None:
+    def _start(self, session_id: str, sight: _Sight) -> starts.Started | None:
         block, started = self._store.writing, None
         try:
             with block:
@@ -110,7 +110,7 @@ class Scripts:
             logger.exception("A hook failed on a change that it cannot veto")
         return started
 
-    def _start_next(self, session_id: str, sight: _Sight) -> turns.Started | None:
+    def _start_next(self, session_id: str, sight: _Sight) -> starts.Started | None:
         store = self._store
         if self._record(session_id, sight) is not sight:
             return None
@@ -123,7 +123,7 @@ class Scripts:
             if self._arrears.finds_unasked(session_id):
                 return None
         observed = sight.identity is not None or self._calls.observes_only_again
-        start = partial(turns.start_next, store, session_id, observed=observed)
+        start = partial(starts.start_next, store, session_id, observed=observed)
         try:
             # Unverified, a peer's input waits. A person's needs no check, and must not wait for it.
             started = start(humans_only=sight.error is not None)

@@ -12,7 +12,7 @@ from peerturn.machines.errors import Busy, OperationConflict, PeerturnError, Sto
 from peerturn.machines.lifecycle.states import Cause
 from peerturn.persistence.sqlite.files import StoreGone
 from peerturn.persistence.store import Store
-from peerturn.writes import turns
+from peerturn.writes import starts, turns
 
 logger = logging.getLogger("peerturn")
 
@@ -37,13 +37,13 @@ class Holder:
     def has_left(self) -> bool:
         return bool(self._left)
 
-    def start_next(self, session_id: str, turn_key: str | None = None) -> turns.Started | None:
+    def start_next(self, session_id: str, turn_key: str | None = None) -> starts.Started | None:
         """Starts a Turn for a caller who runs it by hand."""
         self.settle()
         block, started = self.store.writing, None
         try:
             with block as now:
-                started = turns.start(self.store, session_id, now, turn_key)
+                started = starts.start(self.store, session_id, now, turn_key)
         except BaseException:
             if started and block.kept:  # The Turn is held, and nobody will get its claim.
                 key, reason = started.entry.key, "It was interrupted before the model ran."

@@ -8,7 +8,7 @@ from peerturn.machines.errors import NotFound
 from peerturn.machines.lifecycle import grants, requests, turns
 from peerturn.machines.lifecycle.entry import Entry, Lane
 from peerturn.machines.lifecycle.machine import Move
-from peerturn.machines.records import Grant, Source
+from peerturn.machines.lifecycle.sources import Grant, Source
 from peerturn.machines.values.parties import RequesterRef
 from peerturn.persistence.store import Store
 from peerturn.reads import find

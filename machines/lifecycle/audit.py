@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from peerturn.machines.errors import PeerturnError
 from peerturn.machines.lifecycle.entry import Entry
+from peerturn.machines.lifecycle.events import Event
 from peerturn.machines.lifecycle.machine import CREATE
 from peerturn.machines.lifecycle.states import (
     Cause,
@@ -23,7 +24,6 @@ from peerturn.machines.lifecycle.tables import (
     SOURCE,
     TURN,
 )
-from peerturn.machines.records import Event
 from peerturn.machines.values import keys
 from peerturn.machines.values.output import Output
 from peerturn.machines.values.parties import Recipient, RequesterRef

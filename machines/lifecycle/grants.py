@@ -7,9 +7,9 @@ from peerturn.machines.lifecycle import eligibility
 from peerturn.machines.lifecycle.entry import ORDINARY
 from peerturn.machines.lifecycle.guards import Situation
 from peerturn.machines.lifecycle.machine import Move
+from peerturn.machines.lifecycle.sources import Candidate, Discovery, Grant, Source
 from peerturn.machines.lifecycle.states import GrantState, GrantTrigger, SourceTrigger
 from peerturn.machines.lifecycle.tables import GRANT, SOURCE
-from peerturn.machines.records import Candidate, Discovery, Grant, Source
 from peerturn.machines.values.parties import RequesterRef, Unavailable, goes_by
 
 OFFERED_TURNS_PER_HOUR = 30

@@ -32,30 +32,6 @@ from peerturn.machines.lifecycle.states import (
     TurnTrigger,
 )
 
-from peerturn.machines.lifecycle.states import HELD as HELD  # isort: skip
-from peerturn.machines.lifecycle.states import Cause as Cause  # isort: skip
-
-__all__ = [
-    "ANSWER",
-    "COUPLINGS",
-    "GRANT",
-    "HELD",
-    "MACHINES",
-    "RESULT",
-    "REVISION",
-    "SOURCE",
-    "TURN",
-    "AnswerState",
-    "Cause",
-    "Coupling",
-    "GrantState",
-    "ResultState",
-    "RevisionState",
-    "SourceState",
-    "TurnState",
-    "can_be_vetoed",
-]
-
 S, G, V, T, A, R = SourceState, GrantState, RevisionState, TurnState, AnswerState, ResultState
 
 _GRANTABLE = (g.same_operator, g.source_open, g.can_receive)

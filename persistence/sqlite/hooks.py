@@ -6,8 +6,8 @@ from collections.abc import Callable
 from contextvars import Context, copy_context
 from typing import TYPE_CHECKING, Protocol
 
+from peerturn.machines.lifecycle.events import Event
 from peerturn.machines.lifecycle.tables import can_be_vetoed
-from peerturn.machines.records import Event
 from peerturn.persistence.sqlite.blocks import Holding, OwnedLock
 from peerturn.persistence.sqlite.connection import Connection, refuse_if_forbidden
 

@@ -8,8 +8,8 @@ from peerturn.machines.lifecycle.eligibility import Facts
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.lifecycle.machine import Move
 from peerturn.machines.lifecycle.queue import HOUR
+from peerturn.machines.lifecycle.sources import Grant
 from peerturn.machines.lifecycle.states import GrantState
-from peerturn.machines.records import Grant
 from peerturn.machines.values.parties import Recipient, RequesterRef, Unavailable
 from peerturn.persistence.checksums import require_intact
 from peerturn.persistence.sqlite.connection import Connection, Row, damaged

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from peerturn.machines.lifecycle.events import Event
 from peerturn.machines.lifecycle.machine import Move
-from peerturn.machines.records import Event
 from peerturn.machines.values import keys
 from peerturn.persistence.sqlite.connection import Connection, Row, damaged
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from peerturn.machines.lifecycle.machine import Move
+from peerturn.machines.lifecycle.sources import Source
 from peerturn.machines.lifecycle.states import SourceState
-from peerturn.machines.records import Source
 from peerturn.machines.values.parties import RequesterRef
 from peerturn.persistence.checksums import checksum, require_intact
 from peerturn.persistence.sqlite.connection import Connection, Row, damaged

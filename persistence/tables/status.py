@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from peerturn.machines.lifecycle.entry import Entry, Lane
-from peerturn.machines.lifecycle.tables import GrantState
+from peerturn.machines.lifecycle.states import GrantState
 from peerturn.persistence.sqlite.connection import Connection
 from peerturn.persistence.tables.entries import PLACE
 from peerturn.persistence.tables.requesters import REQUESTER_TABLES

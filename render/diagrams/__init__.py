@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from typing import Any, Literal, get_args, overload
 
 from peerturn.machines.errors import InvalidInput
+from peerturn.machines.lifecycle.events import Event
 from peerturn.machines.lifecycle.machine import StateMachine
 from peerturn.machines.lifecycle.tables import MACHINES
-from peerturn.machines.records import Event
 from peerturn.machines.values.fields import OneOf
 from peerturn.render.diagrams.dot import dot, picture
 from peerturn.render.diagrams.graph import Graph, graph

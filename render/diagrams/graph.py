@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from attrs import frozen
 
+from peerturn.machines.lifecycle.events import Event
 from peerturn.machines.lifecycle.guards import Guard
 from peerturn.machines.lifecycle.machine import CREATE, StateMachine
 from peerturn.machines.lifecycle.states import HELD
 from peerturn.machines.lifecycle.tables import COUPLINGS, TURN, Coupling
-from peerturn.machines.records import Event
 from peerturn.render.words import Words, short
 
 TAKEN = "✓"

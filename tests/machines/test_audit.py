@@ -4,8 +4,8 @@ from attrs import evolve
 
 from peerturn.machines.lifecycle import audit
 from peerturn.machines.lifecycle.entry import Entry
+from peerturn.machines.lifecycle.events import Event
 from peerturn.machines.lifecycle.states import Cause, TurnState
-from peerturn.machines.records import Event
 
 
 def event(seq, trigger, source, dest):

@@ -15,7 +15,7 @@ from types import SimpleNamespace
 from unittest import mock
 
 from peerturn import Cause, Limits, QueueFull, Runtime, testing
-from peerturn.writes import serving, turns
+from peerturn.writes import serving, starts, turns
 
 GOAL_INSTANCE = "ginst_" + "1" * 32
 
@@ -215,7 +215,7 @@ def what_version_2_added(runtime):
     desk.conversation.stop(receipt.turn_key)
 
     receipt = Desk(runtime, "unverified").ask()
-    turns.start_next(store, "unverified", observed=True)
+    starts.start_next(store, "unverified", observed=True)
     claim = SimpleNamespace(revision=1, digest=receipt.digest)
     turns.save_output(store, receipt.turn_key, testing.answer(claim), may_complete=False)
     turns.publish(store, receipt.turn_key)

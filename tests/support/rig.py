@@ -8,7 +8,7 @@ from functools import cache
 
 from peerturn import Cause, Claim, PeerturnError, QueueFull, Runtime, testing
 from peerturn.reads.serving import lost, unverified
-from peerturn.writes import serving, turns
+from peerturn.writes import serving, starts, turns
 from support.model import Raised
 
 IDENTITIES = {"original": {}, "other": {"operator": "someone else"}, "group": {"group": True}}
@@ -227,7 +227,7 @@ class Rig:
     def claim(self, only=None):
         key = only and self.key(only)
         if self.setting.observes:
-            started = turns.start_next(self.host._store, self.name, key, observed=True)
+            started = starts.start_next(self.host._store, self.name, key, observed=True)
             claim = started and Claim(self.host._holder, started)
         else:
             claim = self.executor.claim(turn_key=key)

@@ -10,8 +10,8 @@ from rich.text import Text
 from peerturn import render
 from peerturn.cli.looking import item_view
 from peerturn.handles.runtime import Runtime
+from peerturn.machines.lifecycle.sources import Grant, Source
 from peerturn.machines.progress import Action
-from peerturn.machines.records import Grant, Source
 from peerturn.machines.status import ConversationStatus, StatusItem
 from peerturn.render import rows
 from peerturn.render.conversation import conversation_panel

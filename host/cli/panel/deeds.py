@@ -15,9 +15,9 @@ from peerturn.cli.panel.board import Board
 from peerturn.cli.panel.dialogs import Confirm, Consent, Dialog
 from peerturn.handles.runtime import Runtime
 from peerturn.machines.errors import PeerturnError
+from peerturn.machines.lifecycle.sources import Grant, Source
 from peerturn.machines.lifecycle.tables import GRANT
 from peerturn.machines.progress import Action
-from peerturn.machines.records import Grant, Source
 from peerturn.machines.status import ConversationStatus, StatusItem
 from peerturn.render.layout import View, warning
 from peerturn.render.request import withheld_view
