@@ -53,7 +53,8 @@ class _Command:
         self._process = subprocess.Popen(argv, env=env, start_new_session=True)
         self.pid = self._process.pid
         self.status: int | None = None
-        self._family: set[psutil.Process] = set()
+        self._family: list[psutil.Process] = []
+        """Parents first: one whose child ended sooner could exit without getting its signal."""
 
     def reap(self) -> bool:
         """Collects the children that have ended, and says whether any is left."""
@@ -79,12 +80,12 @@ class _Command:
         import psutil  # Late, since most commands leave nothing to find.
 
         self.reap()
-        found = self._family | set(psutil.Process().children(recursive=True))
+        found = [*self._family, *psutil.Process().children(recursive=True)]
         for pid in psutil.pids():  # Where orphans cannot be adopted, their session shows them.
             with suppress(OSError, psutil.Error):
                 if os.getsid(pid) == self.pid:
-                    found.add(psutil.Process(pid))
-        self._family = found
+                    found.append(psutil.Process(pid))
+        self._family = list(dict.fromkeys(found))
         self._send(0)
         return bool(self._family)
 
