@@ -76,6 +76,11 @@ class Files:
                 "Turns start here. Open the store at its new path."
             )
 
+    def require_at_its_path(self) -> None:
+        """For every start. It leaves the log alone, since a `stat` of that slows the next sync."""
+        if not _is(self._status, str(self.path), None):
+            self.require_in_place()
+
     def close(self) -> None:
         if self._log:
             self._log.close()

@@ -32,7 +32,7 @@ class Holders:
         """This runtime's name as a holder. Call it under the write lock, as `sweep` is."""
         self.name = name = self.name or secrets.token_hex(8)
         if self._files:
-            self._files.require_in_place()
+            self._files.require_at_its_path()
             if not (self._locked and os.fstat(self._locked.fileno()).st_nlink):
                 self._locked = None  # Someone has deleted the file, if there was one.
                 self.sweep()
