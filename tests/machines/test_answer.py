@@ -226,3 +226,21 @@ def test_the_response_schema_is_strict_and_pins_the_revision_and_digest():
         "required": list(VALID),
         "additionalProperties": False,
     }
+
+
+@pytest.mark.parametrize("name", ["request_id", "revision", "digest", "reason"])
+def test_a_prompts_argument_of_the_wrong_type_is_named(name):
+    arguments = {"request_id": "r", "revision": 1, "digest": DIGEST, "reason": "", "brief": "{}"}
+    with pytest.raises(InvalidInput, match=rf"^{name} must be (text|a whole number), not a list"):
+        model_input(**arguments | {name: []})
+
+
+def test_a_callers_own_bad_digest_is_not_blamed_on_the_model():
+    with pytest.raises(InvalidInput, match=r"^request_digest must be"):
+        Answer.parse(changed(request_digest="d"), revision=1, digest="d")
+
+
+@pytest.mark.parametrize("key", ["reason", "text"])
+def test_a_last_try_with_the_digest_and_one_text_withdraws_the_draft(key):
+    with pytest.raises(InvalidInput):
+        parse(lines(VALID, {"request_digest": DIGEST, key: "On second thoughts"}))

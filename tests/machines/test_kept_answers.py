@@ -1,15 +1,18 @@
 """What becomes of a valid answer whose Turn failed, and of a Turn that is revoked or overdue."""
 
+import json
+
 import pytest
 from attrs import evolve
 
 from peerturn import Cause, Decision, IllegalTransition, NotFound, RevisionState
 from peerturn.machines import Situation
 from peerturn.machines.lifecycle import answers, turns
-from peerturn.machines.values.output import Conclusion
+from peerturn.machines.values.output import Conclusion, Output
 from support.entries import ELIGIBLE, NOW, REVOKED, human, peer, triggers
 
 VALID = answers.Verdict(Conclusion(Decision.ADOPT, "Yes", "Done"))
+DIGEST = "d" * 64
 
 
 @pytest.mark.parametrize(
@@ -132,3 +135,29 @@ def test_output_is_in_doubt_unless_every_check_that_was_due_was_made(
 def test_output_that_is_in_doubt_fails_its_turn_and_says_when_and_why():
     turns.publish(entry := peer("saved-output"), ELIGIBLE, VALID, "Timed out", NOW)
     assert (*ending(entry), entry.detail) == ("failed", "unverified", NOW, "Timed out")
+
+
+def output_naming(digest):
+    answer = {"decision": "adopt", "reason": "Yes", "text": "Done", "request_revision": 1}
+    return Output.keep(json.dumps(answer | {"request_digest": digest}), 1_000)
+
+
+def test_only_a_peers_output_is_judged():
+    assert answers.judge(peer(digest=DIGEST), output_naming(DIGEST)) == VALID
+    assert answers.judge(peer(digest=DIGEST), None) == answers.Verdict()
+    assert answers.judge(human(), output_naming(DIGEST)) == answers.Verdict()
+
+
+@pytest.mark.parametrize(
+    ("cause", "named", "outcome"),
+    [
+        (Cause.TIMED_OUT, DIGEST, ("saved-output", None, None)),
+        (Cause.SHUTDOWN, DIGEST, ("saved-output", None, None)),
+        (Cause.TIMED_OUT, "e" * 64, ("failed", "timed_out", NOW)),
+        (Cause.STOPPED, DIGEST, ("failed", "stopped", NOW)),
+    ],
+)
+def test_a_late_answer_is_saved_if_it_is_valid_and_only_its_holder_gave_up(cause, named, outcome):
+    entry = peer("interrupting", cause=cause, digest=DIGEST)
+    turns.save_output(entry, output_naming(named), NOW, may_complete=True)
+    assert ending(entry) == outcome

@@ -8,7 +8,7 @@ from peerturn import Cause, testing
 from peerturn.machines import Situation
 from peerturn.machines.lifecycle import queue
 from peerturn.machines.lifecycle.queue import ErasedRun, Pause, Server
-from support.entries import NOW, human, peer
+from support.entries import ELIGIBLE, NOW, human, peer
 
 
 def ended(cause=None):
@@ -81,3 +81,21 @@ def test_a_cycle_runs_through_a_request_that_has_started():
     back = peer(id=3, asked_in=2)
     ahead, asked = {back: asking}, {asking: [started], started: [back]}
     assert queue.is_in_cycle(back, ahead.get, asked.get)
+
+
+def test_a_queue_is_open_only_if_a_persons_turn_could_start():
+    assert queue.is_open(Situation(human=True))
+    assert not queue.is_open(Situation(human=True, paused=True))
+
+
+def test_when_people_go_first_the_oldest_peer_still_goes_if_none_of_them_waits():
+    older, newer, typed = peer(id=1), peer(id=2), human(id=3)
+
+    def next_of(*line):
+        return queue.next_turn(
+            line, lambda entry: Situation(ELIGIBLE, human=not entry.is_peer), people_first=True
+        )
+
+    assert next_of(older, newer, typed) is typed
+    assert next_of(older, newer) is older
+    assert next_of() is None
