@@ -97,11 +97,14 @@ def test_an_interrupt_straight_after_the_start_is_not_lost(scene, home, model):
                     executor.run(claim)
 
 
-def test_a_stopped_turn_keeps_the_reply_so_far(scene, model):
+def test_a_stopped_turn_keeps_the_reply_so_far(scene, model, home):
     model.script.append(pause := Pause())
     key = scene.say().key
     with worker(scene) as running:
         pause.reach()
+        # That the model has sent its words does not mean that Codex has read them.
+        (rollout,) = home.folder.rglob("rollout-*.jsonl")
+        until(lambda: "Working on it." in rollout.read_text())
         scene.conversation.stop(key)
         running.drain()
     assert scene.conversation.transcript()[-1].reply == "Working on it."
