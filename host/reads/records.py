@@ -18,6 +18,7 @@ from peerturn.machines.records import (
 from peerturn.machines.values.brief import Brief
 from peerturn.machines.values.data import decode
 from peerturn.machines.values.output import Output
+from peerturn.persistence.sqlite.connection import damaged
 from peerturn.persistence.store import Store
 from peerturn.reads.queues import Queues
 
@@ -52,8 +53,8 @@ def receipt(entry: Entry, *, replayed: bool, stopped: Entry | None = None) -> Re
 
 def result(store: Store, entry: Entry, last: Entry | None = None) -> Result:
     """The result of an entry that has one. `last` is its request's last revision, if known."""
-    assert entry.result_state is not None
-    assert entry.published_at is not None
+    if entry.result_state is None or entry.published_at is None:
+        raise damaged(f"Turn {entry.key} is listed with a result, and has none")
     if last is None:
         last = store.entries.revisions(entry)[-1] if entry.superseded else entry
     parent_request_id, recipient = store.texts.route(entry)
@@ -111,7 +112,8 @@ def request(
 
 
 def _revision(store: Store, entry: Entry, last: Entry, *, outputs: bool) -> Revision:
-    assert entry.revision_state is not None
+    if entry.revision_state is None:
+        raise damaged(f"Turn {entry.key} is listed as a revision, and is not one")
     sent = store.texts.input(entry)
     its_turn = None
     if entry.turn_state:

@@ -7,6 +7,7 @@ from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.lifecycle.requests import may_be_pruned
 from peerturn.machines.records import Pruning
 from peerturn.persistence.sqlite.connection import Row
+from peerturn.persistence.sqlite.paging import onward
 from peerturn.persistence.store import Store
 from peerturn.upkeep.erase import finish_erasing
 from peerturn.writes import serving
@@ -30,7 +31,7 @@ def prune(
                 _delete(store, finished)
         requests += sum(work[0].is_peer for work in finished)
         human_turns += sum(not work[0].is_peer for work in finished)
-        after = rows[-1][0] if len(rows) == _PAGE else end
+        after = onward(after, rows[-1][0]) if len(rows) == _PAGE else end
         if progress:
             progress(min(after / end, 1.0))
         if after < end and not dry_run:

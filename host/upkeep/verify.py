@@ -13,6 +13,7 @@ from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.records import Problem
 from peerturn.machines.values import keys
 from peerturn.persistence.sqlite.connection import Row
+from peerturn.persistence.sqlite.paging import onward
 from peerturn.persistence.store import Store
 from peerturn.persistence.tables.entries import require_whole
 from peerturn.persistence.tables.journal import grant_id
@@ -128,7 +129,7 @@ def _walk(
         yield page
         if len(rows) < _PAGE:
             return
-        after = max(row[0] for row in rows)
+        after = onward(after, max(row[0] for row in rows))
 
 
 def _check_sources(store: Store, rows: list[Row]) -> Iterator[Problem]:
@@ -224,7 +225,7 @@ def _journal(store: Store) -> Iterator[list[Problem]]:
         yield page
         if len(seqs) < _JOURNAL_PAGE:
             return
-        after = max(seqs)
+        after = onward(after, max(seqs))
 
 
 def _of_events(store: Store, seqs: list[int]) -> Iterator[str]:

@@ -7,6 +7,7 @@ from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.lifecycle.queue import ErasedRun, Pause
 from peerturn.persistence.checksums import checksum, require_intact
 from peerturn.persistence.sqlite.connection import Connection
+from peerturn.persistence.sqlite.paging import onward
 from peerturn.persistence.tables.entries import PLACE, SELECT, Entries
 
 _HELD = """SELECT key, id FROM peerturn_entries INDEXED BY peerturn_lanes
@@ -77,7 +78,8 @@ class Queues:
         """In order, each read only when it is reached."""
         position = 0
         while rows := self._db.rows(_BEHIND, (session_id, position)):
-            [(key, position)] = rows
+            [(key, reached)] = rows
+            position = onward(position, reached)
             yield self._entries.listed(key)
 
     def queued_peer_turns(self, session_id: str) -> int:

@@ -8,6 +8,7 @@ from peerturn.machines.lifecycle.states import SourceState
 from peerturn.machines.values.parties import RequesterRef
 from peerturn.persistence.checksums import checksum, require_intact
 from peerturn.persistence.sqlite.connection import Connection, Row, damaged
+from peerturn.persistence.sqlite.paging import onward
 from peerturn.persistence.tables.journal import Journal
 from peerturn.persistence.tables.requesters import REQUESTER_COLUMNS
 
@@ -67,7 +68,7 @@ class Sources:
         whose = {"requester": requester, "operator": operator}
         while rows := self._db.rows(sql, {"after": after, **whose}):
             yield from ((row[0], _source(row)) for row in rows)
-            after = rows[-1][0]
+            after = onward(after, rows[-1][0], descending=newest_first)
 
     def naming_a_conversation(self) -> list[tuple[int, Source]]:
         rows = self._db.rows(f"{_SELECT} WHERE s.wants IS NOT NULL")

@@ -11,6 +11,7 @@ from typing import Any
 from peerturn.machines.lifecycle.entry import Entry, Lane
 from peerturn.machines.lifecycle.states import GrantState
 from peerturn.persistence.sqlite.connection import Connection
+from peerturn.persistence.sqlite.paging import onward
 from peerturn.persistence.tables.entries import PLACE
 from peerturn.persistence.tables.requesters import REQUESTER_TABLES
 
@@ -49,15 +50,15 @@ class Overview:
         sql = f"""SELECT session_id FROM {_LANES}
         WHERE lane = :lane AND session_id > :after AND {self._matches}
         ORDER BY session_id LIMIT 1"""
-        found = [""]
-        while found := self._column(sql, lane=lane, after=found[0]):
-            yield found[0]
+        last = ""
+        while found := self._column(sql, lane=lane, after=last):
+            yield (last := onward(last, found[0]))
 
     def sessions(self) -> Iterator[str]:
         sql = "SELECT min(session_id) FROM peerturn_conversations WHERE session_id > ?"
-        session_id = ""
-        while session_id := self._db.value(sql, (session_id,)):
-            yield session_id
+        last = ""
+        while session_id := self._db.value(sql, (last,)):
+            yield (last := onward(last, session_id))
 
     def count_sessions(self) -> int:
         count: int = self._db.value("SELECT count(*) FROM peerturn_conversations")

@@ -3,8 +3,9 @@
 import random
 import re
 import shutil
+import sqlite3
 from collections import Counter
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from itertools import chain
 
@@ -17,6 +18,7 @@ from support import stored
 from support.processes import SOAK, until
 
 PAGE = 4_096
+LEAF_PAGES = (10, 13)
 WHEN_IT_WAS_DUMPED = 1_800_000_000.0
 TEXTS = {
     *("title", "purpose", "context", "message", "data", "model_input", "output", "reply", "text"),
@@ -83,6 +85,39 @@ def test_any_overwritten_page_is_refused_or_named(sound, path, fill):
     for start in range(0, len(whole), PAGE * (1 if SOAK else 7)):
         path.write_bytes(whole[:start] + fill(PAGE) + whole[start + PAGE :])
         assert outcome(path)[0] in ("refused", "named"), start
+
+
+def leaves(whole, path, name):
+    """Each one-page tree of this table or index: its start, and where its rows' pointers are."""
+    size = int.from_bytes(whole[16:18])
+    path.write_bytes(whole)
+    with closing(sqlite3.connect(path)) as db:
+        sql = "SELECT rootpage FROM sqlite_master WHERE ? IN (name, tbl_name) AND rootpage"
+        starts = [(root - 1) * size for (root,) in db.execute(sql, (name,))]
+    found = [
+        (start, [start + 8 + 2 * row for row in range(count)])
+        for start in starts
+        if whole[start] in LEAF_PAGES and (count := int.from_bytes(whole[start + 3 :][:2])) > 1
+    ]
+    assert found
+    return found
+
+
+def test_an_index_that_leads_back_to_an_earlier_row_sends_no_search_round_for_ever(sound, path):
+    whole = bytearray(sound.read_bytes())
+    [(start, pointers)] = leaves(whole, path, "peerturn_sources_in_order")
+    last_row = start + int.from_bytes(whole[pointers[-1] :][:2])
+    whole[last_row + whole[last_row]] = 2  # A row starts with its length, and ends with its rowid.
+    path.write_bytes(whole)
+    with Runtime(path) as runtime, pytest.raises(StoreError, match="out of order"):
+        runtime.sources(limit=1_000)
+
+
+def test_an_index_that_lists_a_turn_in_anothers_place_is_named(sound, path):
+    whole = sound.read_bytes()
+    for _, (first, *_, last) in leaves(whole, path, "peerturn_entries"):
+        path.write_bytes(whole[:last] + whole[first : first + 2] + whole[last + 2 :])
+        assert outcome(path)[0] in ("refused", "named"), last
 
 
 @pytest.mark.parametrize("among", ["all bytes", "texts"])
