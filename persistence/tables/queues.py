@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.lifecycle.queue import ErasedRun, Pause
 from peerturn.persistence.checksums import checksum, require_intact
-from peerturn.persistence.sqlite.connection import Connection
+from peerturn.persistence.sqlite.connection import Connection, Row, damaged
 from peerturn.persistence.sqlite.paging import onward
 from peerturn.persistence.tables.entries import PLACE, SELECT, Entries
 
@@ -118,7 +118,7 @@ class Queues:
 
     def erased_runs(self) -> list[ErasedRun]:
         sql = "SELECT key, holder, thread, until FROM peerturn_erased_runs"
-        return [ErasedRun(*row) for row in self._db.settled_rows(sql)]
+        return [_erased_run(row) for row in self._db.settled_rows(sql)]
 
     def add_erased_run(self, run: ErasedRun) -> None:
         self._db.write("INSERT INTO peerturn_erased_runs VALUES (?, ?, ?, ?)", run)
@@ -175,3 +175,9 @@ class Queues:
                 "INSERT INTO peerturn_pauses VALUES (?, ?, ?, ?, ?, ?, ?)",
                 (session_id, *pause, checksum(pause.reason)),
             )
+
+
+def _erased_run(row: Row) -> ErasedRun:
+    if not all(map(isinstance, row, (str, str, str, float))):
+        raise damaged("the record of an erased Turn cannot be read")
+    return ErasedRun(*row)

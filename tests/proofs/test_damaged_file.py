@@ -120,6 +120,13 @@ def test_an_index_that_lists_a_turn_in_anothers_place_is_named(sound, path):
         assert outcome(path)[0] in ("refused", "named"), last
 
 
+def test_an_erased_turn_whose_time_is_garbled_gives_a_clear_error(sound, path):
+    with closing(sqlite3.connect(shutil.copy(sound, path))) as db, db:
+        db.execute("UPDATE peerturn_erased_runs SET until = 'soon'")
+    with Runtime(path) as runtime, pytest.raises(StoreError, match="erased Turn"):
+        runtime.status(conversations=100)
+
+
 @pytest.mark.parametrize("among", ["all bytes", "texts"])
 def test_a_flipped_bit_never_changes_a_delivered_text_or_raises_a_plain_error(sound, path, among):
     whole, chance, outcomes = sound.read_bytes(), random.Random(0), Counter()
