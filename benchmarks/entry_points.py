@@ -10,16 +10,14 @@ import os
 import statistics
 import subprocess
 import sys
-import tempfile
 from collections import defaultdict
 from contextlib import contextmanager
 from functools import partial
 from operator import truediv
-from pathlib import Path
 
 from mcp import Client, StdioServerParameters
 
-from benchmarks.timing import PEERTURN, compile_once, run, timed
+from benchmarks.timing import PEERTURN, run, shared_store, timed
 from benchmarks.workload import (
     BRIEF,
     LARGEST_BRIEF,
@@ -30,7 +28,7 @@ from benchmarks.workload import (
     new_key,
     print_table,
 )
-from peerturn import Brief, Runtime, testing
+from peerturn import Brief, testing
 from peerturn.transports import http_client
 
 WHO = ["--goal-id", "source-goal", "--agent-id", "requester"]
@@ -184,9 +182,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=9)
     rounds = parser.parse_args().rounds
-    with tempfile.TemporaryDirectory(dir=".") as folder, Runtime(Path(folder, "db")) as runtime:
-        compile_once(folder)
-        os.environ["PEERTURN_DB"] = str(runtime.path)
+    with shared_store() as runtime:
         scene = testing.scene(runtime)
         print(f"{machine()}. Medians.\n")
         with serving() as url:

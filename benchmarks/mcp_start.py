@@ -5,19 +5,16 @@ Both servers take their turn in each round, so that a busy machine slows them al
 
 import argparse
 import json
-import os
 import statistics
 import subprocess
 import sys
-import tempfile
 from collections import defaultdict
 from contextlib import ExitStack, contextmanager
 from operator import truediv
-from pathlib import Path
 
-from benchmarks.timing import PEERTURN, compile_once, run, timed
+from benchmarks.timing import PEERTURN, run, shared_store, timed
 from benchmarks.workload import machine, print_table
-from peerturn import Runtime, Worker, testing
+from peerturn import Worker, testing
 
 BARE_SERVER = """
 import asyncio
@@ -115,9 +112,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=11)
     rounds = parser.parse_args().rounds
-    with tempfile.TemporaryDirectory(dir=".") as folder, Runtime(Path(folder, "db")) as runtime:
-        compile_once(folder)
-        os.environ["PEERTURN_DB"] = str(runtime.path)
+    with shared_store() as runtime:
         print(f"{machine()}. Medians.\n")
         time_starts(rounds)
         time_asks(runtime, rounds)

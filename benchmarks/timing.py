@@ -4,10 +4,13 @@ import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections import defaultdict
 from contextlib import contextmanager
 from pathlib import Path
+
+from peerturn import Runtime
 
 PEERTURN = str(Path(sys.executable).with_name("peerturn"))
 
@@ -44,3 +47,12 @@ def compile_once(folder):
     """An installed package is compiled once, which an editable one may never be."""
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     os.environ["PYTHONPYCACHEPREFIX"] = os.path.abspath(os.path.join(folder, "compiled"))
+
+
+@contextmanager
+def shared_store():
+    """A runtime on a new store, which the commands that this process starts use too."""
+    with tempfile.TemporaryDirectory(dir=".") as folder, Runtime(Path(folder, "db")) as runtime:
+        compile_once(folder)
+        os.environ["PEERTURN_DB"] = str(runtime.path)
+        yield runtime
