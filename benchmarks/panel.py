@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks import stores
-from benchmarks.timing import compile_once
+from benchmarks.timing import PEERTURN, compile_once
 from benchmarks.workload import machine, print_table
 
 EMPTY_APP = """
@@ -80,10 +80,9 @@ class Running:
 
 
 @contextmanager
-def started(*arguments):
+def started(*command):
     ours, theirs = pty.openpty()
     streams = dict.fromkeys(["stdin", "stdout", "stderr"], theirs)
-    command = [sys.executable, *arguments]
     with subprocess.Popen(command, env=os.environ | TERMINAL, **streams) as process:
         try:
             yield Running(process, ours)
@@ -95,15 +94,15 @@ def started(*arguments):
 
 def opening(panel, rounds):
     sides = {
-        "an empty Textual app": (("-c", EMPTY_APP), b"Ready"),
-        "the same with the collector tuned": (("-c", TUNED_APP), b"Ready"),
+        "an empty Textual app": ((sys.executable, "-c", EMPTY_APP), b"Ready"),
+        "the same with the collector tuned": ((sys.executable, "-c", TUNED_APP), b"Ready"),
         "peerturn panel, to its first rows": (panel, b"Collaborator"),
     }
     times = defaultdict(list)
     for _ in range(rounds):
-        for name, (arguments, sign) in sides.items():
+        for name, (command, sign) in sides.items():
             began = time.perf_counter()
-            with started(*arguments) as running:
+            with started(*command) as running:
                 running.until(sign)
                 times[name].append(time.perf_counter() - began)
     medians = {name: statistics.median(each) for name, each in times.items()}
@@ -141,7 +140,7 @@ def main():
         compile_once(folder)
         path = stores.upgraded(given.keep, given.requests, folder)
         print(f"{machine()}. The store has {given.requests:,} requests.\n")
-        panel = "-m", "peerturn", "--db", str(path), "panel"
+        panel = PEERTURN, "--db", str(path), "panel"
         opening(panel, given.rounds)
         in_use(panel, given.rounds, given.idle)
 

@@ -29,11 +29,8 @@ def draw() -> str:
 async def photograph(panel: Panel) -> str:
     async with panel.run_test(size=SIZE) as pilot:
         await pilot.press("2", "home", "4", "end")
-        previous = None
-        while (picture := panel.export_screenshot(title="peerturn panel")) != previous:
-            previous = picture  # Its boxes take a frame or two to find their sizes.
-            await pilot.pause(0.1)
-        return picture
+        await pilot.pause()
+        return panel.export_screenshot(title="peerturn panel")
 
 
 if __name__ == "__main__":

@@ -256,6 +256,27 @@ async def test_the_mouse_selects_expands_and_presses_a_key(scene, path):
 
 
 @in_a_loop
+async def test_the_wheel_and_the_bar_scroll_a_list_and_leave_its_cursor(scene, path):
+    for number in range(40):
+        scene.conversation.submit(f"Message {number:02}", key=f"k{number}")
+    async with opened(path, size=(160, 30)) as panel:
+        await panel.press("4")
+        await panel.is_on("Message 00")
+        await panel.wheel("#queue", events.MouseScrollDown, notches=3)
+        await panel.until(lambda: "Message 02" not in panel.box("#queue"))
+        assert "Message 03" in panel.box("#queue")
+        await panel.wheel("#queue", events.MouseScrollUp, notches=9)
+        await panel.is_on("Message 00")
+
+        for _ in range(2):  # Reaching the end of a page reads the next.
+            await panel.drag_bar_to_the_end("#queue")
+        await panel.sees("Message 39", inside="#queue")
+        await panel.sees("Message 00", inside="#details")
+        await panel.click("Message 38")
+        await panel.sees("Message 38", inside="#details")
+
+
+@in_a_loop
 async def test_keys_are_answered_while_another_process_holds_the_lock(scene, path):
     failed(scene)
     async with opened(path) as panel:

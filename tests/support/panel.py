@@ -79,6 +79,18 @@ class Seat:
         y, line = next((y, line) for y, line in enumerate(self.lines) if text in line)
         await self.pilot.click(offset=(line.index(text), y), times=times)
 
+    async def wheel(self, selector, turn, *, notches):
+        x, y = self.app.screen.query_one(selector).content_region.offset
+        for _ in range(notches):
+            self.app.post_message(turn(None, x, y, 0, 0, 0, False, False, False))
+        await self.pilot.pause()
+
+    async def drag_bar_to_the_end(self, selector):
+        inside = self.app.screen.query_one(selector).content_region
+        await self.pilot.mouse_down(offset=(inside.right - 1, inside.y))
+        await self.pilot.hover(offset=(inside.x, inside.bottom))
+        await self.pilot.mouse_up(offset=(inside.x, inside.bottom))
+
 
 @asynccontextmanager
 async def opened(path, *, size=(120, 36), lang="en"):

@@ -1,6 +1,7 @@
 """`peerturn panel`."""
 
 import gc
+import os
 import sys
 
 import click
@@ -17,6 +18,8 @@ def panel(options: Options, lang: str) -> None:
 
     It fills the terminal, and follows the store. ? lists its keys, and q quits.
     """
+    gc.disable()  # What is made before the first frame lives until the end.
+    os.environ.setdefault("TEXTUAL_FPS", "120")  # A dialog takes two frames to open or close.
     with needing_extra("panel"):
         from peerturn.cli.panel.app import Panel
 
@@ -25,10 +28,13 @@ def panel(options: Options, lang: str) -> None:
     if options.db is None and not options.path.exists():  # It may be opened before any agent is.
         options.open("create").close()
     with options.open("read") as runtime:
-        # A long search for cycles would hold up the first frame or a key. So searches leave out
-        # what was imported, and are frequent enough to be short.
-        gc.freeze()
-        gc.set_threshold(25_000)
-        app = Panel(options, runtime, lang)
+        app = Panel(options, runtime, lang, when_drawn=_collect_in_short_steps)
         app.run()
     raise click.exceptions.Exit(app.return_code or 0)
+
+
+def _collect_in_short_steps() -> None:
+    """A long search for cycles would hold up a key."""
+    gc.freeze()
+    gc.set_threshold(2_000)
+    gc.enable()

@@ -1,5 +1,6 @@
 """The panel as a Textual application."""
 
+from collections.abc import Callable
 from typing import ClassVar
 
 from textual.app import App
@@ -20,15 +21,25 @@ class Panel(App[None]):
 
     TITLE = "peerturn"
     CSS = looks.CSS
-    HORIZONTAL_BREAKPOINTS = looks.WIDTHS
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = bindings({"ctrl+c": "quit"})
     ansi_theme_dark = Reactive(looks.PALETTE, init=False)
 
-    def __init__(self, options: Options, runtime: Runtime, lang: str) -> None:
+    def __init__(
+        self,
+        options: Options,
+        runtime: Runtime,
+        lang: str,
+        *,
+        when_drawn: Callable[[], None] = lambda: None,
+    ) -> None:
         super().__init__()
+        self._when_drawn = when_drawn
         words = Words(lang)
         self.overview = Overview(Board(runtime, words, options.typed_db), options, words)
 
     def get_default_screen(self) -> Overview:
         return self.overview
+
+    def on_ready(self) -> None:
+        self._when_drawn()

@@ -7,12 +7,13 @@ from attrs import evolve
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.containers import Vertical
+from textual.events import ScreenResume
 from textual.screen import ModalScreen
 
 from peerturn.cli.consent import Offer
+from peerturn.cli.panel.boxes import Plain, Strap
 from peerturn.cli.panel.keys import SCROLLING, bindings, key_hints
-from peerturn.cli.panel.widgets import Page, Strap
+from peerturn.cli.panel.widgets import Page
 from peerturn.machines.errors import PeerturnError
 from peerturn.render.grants import consent_view
 from peerturn.render.layout import Lines, View, clip, dim, dotted, excerpt, fields, inline, wrap
@@ -34,10 +35,13 @@ class Dialog(ModalScreen[Answer | None], Generic[Answer], inherit_bindings=False
         self.page, self.foot = Page(view), Strap(id="foot")
 
     def compose(self) -> ComposeResult:
-        box = Vertical(self.page, self.foot, id="dialog")
+        box = Plain(self.page, self.foot, id="dialog")
         box.border_title = inline(self._title)
         self.foot.show(self.draw_foot)
         yield box
+
+    def on_screen_resume(self, event: ScreenResume) -> None:
+        event.refresh_styles = False  # Mounting has just applied them.
 
     def draw_foot(self, width: int) -> Lines:
         return key_hints([("esc", self.words("Close"), "close")], width)

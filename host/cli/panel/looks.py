@@ -1,5 +1,6 @@
 """The panel's colours and layout: one column, two or three, as the terminal widens."""
 
+from rich.style import Style
 from rich.terminal_theme import TerminalTheme
 
 WIDTHS = [(0, "-narrow"), (90, "-medium"), (140, "-wide")]
@@ -14,6 +15,9 @@ PALETTE = TerminalTheme(
     ],
 )
 
+CURSOR, RESTING_CURSOR = Style(bgcolor="#2e3c64"), Style(bgcolor="#24283b")
+THUMB = Style(bgcolor="#414868")
+
 CSS = """
 $paper: #1a1b26;
 $ink: #d5dcf7;
@@ -24,17 +28,10 @@ Screen { color: $ink; }
 Overview { background: $paper; }
 #top, #news, #keys { height: auto; max-height: 4; padding: 0 1; }
 #body { height: 1fr; layout: horizontal; }
-#lists { width: 38%; max-width: 48; }
-#work { width: 1fr; }
+#lists { width: 38%; max-width: 48; height: 1fr; }
+#work { width: 1fr; height: 1fr; }
 
-Box {
-    background: $paper;
-    overflow: hidden auto;
-    scrollbar-size: 0 1;
-    scrollbar-gutter: stable;
-    scrollbar-background: $paper;
-    scrollbar-color: $rule;
-}
+Box { background: $paper; }
 #body Box {
     border: round $rule;
     border-title-color: $ink;
@@ -80,6 +77,6 @@ Confirm #dialog Page, Consent #dialog Page { max-height: 55vh; }
 
 Prompt { align: left bottom; background: transparent; }
 #note { height: auto; }
-#prompt { height: auto; padding: 0 1; border: round $focus; background: $paper; }
+#prompt { width: 1fr; height: auto; padding: 0 1; border: round $focus; background: $paper; }
 #prompt Input { background: $paper; background-tint: transparent; }
 """

@@ -9,16 +9,17 @@ from typing import ClassVar
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.containers import Container, Vertical
+from textual.events import ScreenResume
 from textual.screen import Screen
 
 from peerturn.cli.context import Options
 from peerturn.cli.panel.board import Board, key_of
+from peerturn.cli.panel.boxes import Box, Group, Strap
 from peerturn.cli.panel.deeds import Deed, Deeds
 from peerturn.cli.panel.dialogs import Dialog
 from peerturn.cli.panel.keys import SCROLLING, Hint, bindings, help_view, key_hints
 from peerturn.cli.panel.looks import WIDTHS
-from peerturn.cli.panel.widgets import Box, Page, Pane, Strap
+from peerturn.cli.panel.widgets import Page, Pane
 from peerturn.machines.errors import PeerturnError
 from peerturn.machines.status import ConversationStatus
 from peerturn.render.layout import Lines, View, dim, dotted, excerpt, warning
@@ -32,6 +33,8 @@ _STALE_SECONDS = 5
 
 class Overview(Screen[None], inherit_bindings=False):
     AUTO_FOCUS = ""
+    BLANK = True
+    HORIZONTAL_BREAKPOINTS = WIDTHS
     BINDINGS: ClassVar[list[BindingType]] = bindings(
         {
             **SCROLLING,
@@ -67,8 +70,8 @@ class Overview(Screen[None], inherit_bindings=False):
         self._panes = list(self._titles)
         self._details = Page(id="details")
         self._top, self._news, self._keys = Strap(id="top"), Strap(id="news"), Strap(id="keys")
-        lists = Vertical(self.waiting, self.conversations, self.sources, id="lists")
-        self._body = Container(lists, Container(self.queue, self._details, id="work"), id="body")
+        lists = Group(self.waiting, self.conversations, self.sources, id="lists")
+        self._body = Group(lists, Group(self.queue, self._details, id="work"), id="body")
         self.pane = self.conversations
         self._expanded = False
         self._session_id: str | None = None
@@ -87,6 +90,9 @@ class Overview(Screen[None], inherit_bindings=False):
             self._go_where_needed()
         self._show()
         self.set_interval(_POLL_SECONDS, self._poll)
+
+    def on_screen_resume(self, event: ScreenResume) -> None:
+        event.refresh_styles = False  # Mounting has just applied them.
 
     def _go_where_needed(self) -> None:
         if item := self._board.most_pressing(self.conversations.limit):

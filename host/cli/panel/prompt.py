@@ -6,12 +6,11 @@ from typing import ClassVar
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.containers import Vertical
 from textual.screen import ModalScreen
 from textual.widgets import Input
 
+from peerturn.cli.panel.boxes import Plain, Strap
 from peerturn.cli.panel.keys import bindings
-from peerturn.cli.panel.widgets import Strap
 from peerturn.render.layout import View, excerpt
 
 _LINE_BREAK = "↵"
@@ -43,7 +42,7 @@ class Prompt(ModalScreen[str | None], inherit_bindings=False):
         self._line = _Line(text.replace("\n", _LINE_BREAK), select_on_focus=False, compact=True)
 
     def compose(self) -> ComposeResult:
-        box = Vertical(self._note, self._line, id="prompt")
+        box = Plain(self._note, self._line, id="prompt")
         box.border_title = excerpt(self._title)
         yield box
 
