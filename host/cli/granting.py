@@ -125,7 +125,8 @@ def allow(
     words, allowed = screen.words, False
     with options.open("write") as runtime:
         session_id = None if session is None else runtime.resolve("session", session)
-        wanting = [runtime.resolve("source", source)] if source else _waiting(runtime, session_id)
+        named = [] if source is None else [runtime.resolve("source", source)]
+        wanting = named or _waiting(runtime, session_id)
         if not wanting:
             none = words("No source is waiting. To see those that could be allowed:")
             screen.tell(screen.hint(none, ("sources", *filter(None, [session_id]))))
