@@ -14,7 +14,7 @@ from peerturn.machines.errors import InvalidInput, NotFound
 from peerturn.machines.status import StatusItem
 from peerturn.machines.values.fields import HUMAN_INPUT, SECONDS
 from peerturn.render.advice import Adviser
-from peerturn.render.layout import View, done
+from peerturn.render.layout import View, done, warning
 from peerturn.render.words import short_turn
 
 
@@ -141,15 +141,25 @@ def resume(options: Options, screen: Screen, session: str) -> None:
 def erase(options: Options, screen: Screen, session: str, yes: bool) -> None:
     """Remove a conversation and all its text from the store.
 
-    It stops the conversation's Turns, and cannot be undone, so it asks first. The agent's own copy
-    of the thread is not touched.
+    It stops the conversation's Turns, and cannot be undone, so it asks first. With --yes it takes
+    only a whole id. The agent's own copy of the thread is not touched.
     """
     words = screen.words
     with options.open("write") as runtime:
+        # The rows go first, so an erasure that was cut short has left no conversation to find.
+        if session not in runtime.complete("session", session, limit=1) and runtime.erase(session):
+            finished = f"There is no conversation {session}. An earlier erasure is now finished."
+            screen.show({"session_id": session}, warning(finished))
+            return
         session_id = runtime.resolve("session", session)
         if not yes:
             screen.confirm(
                 words("Erase {session}, with every message and answer in it?", session=session_id)
+            )
+        elif session_id != session:  # It may be the whole id of one that has been erased.
+            raise NotFound(
+                f"There is no conversation {session}, and --yes takes only a whole id. "
+                f"If you mean {session_id}, name it in full."
             )
         runtime.conversation(session_id).erase()
     screen.show({"session_id": session_id}, done(words("{session} is erased.", session=session_id)))

@@ -30,6 +30,7 @@ from peerturn.machines.values.fields import (
 )
 from peerturn.machines.values.limits import Limits
 from peerturn.machines.values.parties import PROFILE, Identity
+from peerturn.persistence.sqlite.connection import damaged
 from peerturn.persistence.store import Store
 from peerturn.reads import find
 from peerturn.upkeep.erase import erase
@@ -127,12 +128,14 @@ class Runtime(Looking, Following):
         store, identity = self._store, parties.require_identity(identity)
         for name, value in require_object("report", report).items():
             parties.NAME.check(f"report.{parties.NAME.check('A key of report', name)}", value)
-        while True:
-            with store.reading:
-                if (first := store.conversations.report(identity)) is not None:
-                    return first
+        with store.reading:
+            first = store.conversations.report(identity)
+        if first is None:
             with store.writing:
                 store.conversations.add_report(identity, report)
+                if (first := store.conversations.report(identity)) is None:
+                    raise damaged(f"the first report on thread {identity.native_thread} is lost")
+        return first
 
     def register(
         self,
@@ -196,9 +199,12 @@ class Runtime(Looking, Following):
             require_function("progress", progress)
         return prune(self._store, moment, FLAG.check("dry_run", dry_run), progress)
 
-    def erase(self, session_id: str) -> None:
-        """`Conversation.erase` by id, so that one that was cut short can be repeated."""
-        erase(self._store, ID.check("session_id", session_id))
+    def erase(self, session_id: str) -> bool:
+        """`Conversation.erase` by id, so that one that was cut short can be repeated.
+
+        It says whether anything was left to remove.
+        """
+        return erase(self._store, ID.check("session_id", session_id))
 
     def close(self) -> None:
         """Closes the store. A Turn that it still holds is then settled by the next to look."""

@@ -15,7 +15,7 @@ from peerturn.writes import conversations, owner, sources
 _ERASED = "(erased)"
 
 
-def erase(store: Store, session_id: str) -> None:
+def erase(store: Store, session_id: str) -> bool:
     store.writing.refuse_inside("erase")
     with store.writing as now:
         if known := store.conversations.get(session_id):
@@ -27,17 +27,18 @@ def erase(store: Store, session_id: str) -> None:
             for run in store.queues.erased_runs():
                 if now >= run.until:
                     store.queues.end_erased_run(run.key)
-    finish_erasing(store)
+    return finish_erasing(store) or known is not None
 
 
-def finish_erasing(store: Store) -> None:
-    """Scrubs the files, if this or any earlier erasure has yet to."""
+def finish_erasing(store: Store) -> bool:
+    """Scrubs the files, if this or any earlier erasure has yet to, and says whether it did."""
     with store.reading:
         erasure = store.settings.unscrubbed_erasure()
     if erasure is not None:
         store.scrub()
         with store.writing:
             store.settings.note_scrubbed(erasure)
+    return erasure is not None
 
 
 def _end_its_work(store: Store, known: ConversationRow) -> None:

@@ -1,10 +1,12 @@
 """The owner's commands: allowing what waits, and dealing with work that has gone wrong."""
 
 import re
+import sqlite3
+from contextlib import closing
 
 import pytest
 
-from peerturn import testing
+from peerturn import Busy, Runtime, testing
 from support.terminal import answer_next, data, failed, run, shown, suggested, wanting, withheld
 
 
@@ -68,6 +70,13 @@ def test_yes_never_allows_what_was_not_named(scene, runtime, arguments):
     assert "fix-1" not in budgets(scene.conversation)
 
 
+@pytest.mark.parametrize("arguments", [[""], ["--source", ""]])
+def test_an_unset_variable_in_the_place_of_a_source_allows_nothing(scene, runtime, arguments):
+    wanting(runtime)
+    assert "start of an id" in run("allow", "session-1", *arguments, "--yes", status=1).stderr
+    assert "fix-1" not in budgets(scene.conversation)
+
+
 def test_a_budget_changes_only_when_allow_is_told(scene, runtime):
     wanting(runtime)
     told = [[], ["--turns-per-hour", 5], [], ["--no-budget"], []]
@@ -125,6 +134,27 @@ def test_erase_asks_and_then_leaves_none_of_the_text(scene, path):
     run("erase", "session-1", input="n\n", status=1)
     assert "A private remark" in shown("transcript", "session-1")
     run("erase", "session-1", input="y\n")
+    files = [each for each in path.parent.iterdir() if each.is_file()]
+    assert not any(b"A private remark" in each.read_bytes() for each in files)
+
+
+def test_a_repeated_erase_does_not_fall_on_a_conversation_with_a_longer_name(runtime):
+    for name in "bill", "billing":
+        runtime.connect(name, testing.identity(name))
+    run("erase", "bill", "--yes")
+    assert "whole id" in run("erase", "bill", "--yes", status=1).stderr
+    assert [each.session_id for each in runtime.conversations()] == ["billing"]
+    assert "Erase billing" in run("erase", "bill", input="y\n").stderr
+    assert "There is no conversation bill" in run("erase", "bill", "--yes", status=1).stderr
+
+
+def test_a_repeated_erase_finishes_one_that_a_reader_held_up(scene, path):
+    scene.say("A private remark")
+    with closing(sqlite3.connect(path)) as reader, Runtime(path, busy_timeout=0.05) as hurried:
+        reader.execute("BEGIN").execute("SELECT * FROM peerturn_inputs").fetchall()
+        with pytest.raises(Busy):
+            hurried.erase("session-1")
+    assert "is now finished" in shown("erase", "session-1", "--yes")
     files = [each for each in path.parent.iterdir() if each.is_file()]
     assert not any(b"A private remark" in each.read_bytes() for each in files)
 
