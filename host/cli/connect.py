@@ -15,7 +15,8 @@ from peerturn.executors.codex.program import has_threads
 from peerturn.machines.errors import InvalidInput
 from peerturn.machines.values.fields import ID, TITLE
 from peerturn.machines.values.parties import NAME, Identity
-from peerturn.relay.native import conversation_name, login_name
+from peerturn.relay.naming import conversation_on
+from peerturn.relay.native import login_name
 
 _CODEX = "codex"
 
@@ -129,9 +130,6 @@ def _identity_of(options: Options, session: str | None) -> Identity | None:
 
 
 def _name_for(options: Options, identity: Identity) -> str:
-    """The one that the thread already has, so that its grants hold."""
+    place = identity.executor, identity.project, identity.native_thread
     with options.open("create") as runtime:
-        named = runtime.conversations(native_thread=identity.native_thread)
-        if known := max(named, key=lambda each: each.connected, default=None):
-            return known.session_id
-    return conversation_name(identity.executor, identity.project, identity.native_thread)
+        return conversation_on(runtime, *place)[0]

@@ -1,6 +1,8 @@
 """What a relay's worker runs: each Turn that the store starts takes its place in the line."""
 
 import asyncio
+import re
+import secrets
 from contextlib import suppress
 from functools import partial
 
@@ -14,10 +16,14 @@ from peerturn.relay.native import Native
 from peerturn.relay.store import PATIENCE_SECONDS, LazyStore
 from peerturn.worker.executor import AsyncExecutor, Interrupted, Occupied
 
-TYPED_PREFIX = "typed-"
-"""Begins the key of each message that was typed into a relay."""
-
+_TYPED_KEY = re.compile("typed-[0-9a-f]{16}")
+"""Matched whole, since a key that someone chose for a message of their own may begin alike."""
 _LOOK_SECONDS = 0.01
+
+
+def typed_key() -> str:
+    """A key for a message that was typed into a relay."""
+    return f"typed-{secrets.token_hex(8)}"
 
 
 class IdentityChanged(Exception):
@@ -63,7 +69,7 @@ class RelayExecutor(AsyncExecutor):
         key = claim.turn.key
         if claim.request_id:
             return Place(partial(self._ask_in_line, claim))
-        if not key.startswith(TYPED_PREFIX):
+        if not _TYPED_KEY.fullmatch(key):
             return Place(partial(self._line.run, partial(self._native.say, claim.model_input)))
         if not (place := self.typed.pop(key, None)):
             # It was withdrawn, or typed into a relay that has gone, and which may have run it.

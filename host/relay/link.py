@@ -9,11 +9,10 @@ from pathlib import PurePath
 from typing import TypeVar
 
 from peerturn.handles.conversation import Conversation
-from peerturn.handles.runtime import Runtime
 from peerturn.machines.errors import Busy, PeerturnError, StoreError
 from peerturn.machines.lifecycle.events import Event
-from peerturn.machines.values.parties import Identity
-from peerturn.relay.native import Native, conversation_name
+from peerturn.relay.naming import conversation_on
+from peerturn.relay.native import Native
 from peerturn.relay.store import LazyStore
 from peerturn.render.text import harmless
 from peerturn.worker.executor import AsyncExecutor
@@ -81,7 +80,9 @@ class Link:
 
     async def _connect(self, executor: AsyncExecutor, serving: AsyncExitStack) -> Conversation:
         runtime, native = await self._store.opened(), self._native
-        session_id, known = await asyncio.to_thread(_find, runtime, native)
+        session_id, known = await asyncio.to_thread(
+            conversation_on, runtime, native.agent, native.project, native.thread
+        )
         identity = await native.identify(runtime, known)
         await runtime.add_executor_async(identity.executor)
         async with AsyncExitStack() as attempt:
@@ -123,17 +124,6 @@ class Link:
                 if troubled:
                     self._report(None)
                 return outcome
-
-
-def _find(runtime: Runtime, native: Native) -> tuple[str, Identity | None]:
-    """The thread's conversation and its last identity. Of several, the connected one."""
-    found = runtime.conversations(native_thread=native.thread)
-    known = max(found, key=lambda each: each.connected, default=None)
-    if known:
-        return known.session_id, known.identity
-    name = partial(conversation_name, native.agent, native.project, native.thread)
-    is_taken = name() in runtime.complete("session", name(), limit=1)
-    return name(digits=20) if is_taken else name(), None
 
 
 def _default_title(native: Native) -> str:

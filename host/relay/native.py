@@ -1,10 +1,7 @@
 """What a wire format implements for each session that the person has open."""
 
 import getpass
-import re
 from abc import ABC, abstractmethod
-from hashlib import sha256
-from pathlib import PurePath
 
 from peerturn.handles.claim import Claim
 from peerturn.handles.runtime import Runtime
@@ -47,13 +44,6 @@ class Native(ABC):
     @abstractmethod
     def notify(self, words: str) -> None:
         """Shows the person plain text, and perhaps under it an indented command."""
-
-
-def conversation_name(agent: str, project: str, thread: str, digits: int = 6) -> str:
-    """Such as `claude-billing-3f9a1c`. A thread gets the same one each time."""
-    parts = (agent, PurePath(project).name)
-    slugs = (re.sub("[^a-z0-9]+", "-", part.lower())[:24].strip("-") for part in parts)
-    return "-".join(filter(None, [*slugs, sha256(thread.encode()).hexdigest()[:digits]]))
 
 
 def login_name() -> str:

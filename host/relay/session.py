@@ -5,7 +5,6 @@ A wire format calls `Session` with what the person does, and `Session` calls its
 
 import asyncio
 import logging
-import secrets
 from contextlib import suppress
 from functools import partial
 
@@ -14,7 +13,7 @@ from peerturn.machines.errors import PeerturnError
 from peerturn.machines.lifecycle.events import Event
 from peerturn.machines.lifecycle.tables import SOURCE, TURN
 from peerturn.machines.values.fields import HUMAN_INPUT, WHITESPACE
-from peerturn.relay.executor import TYPED_PREFIX, RelayExecutor
+from peerturn.relay.executor import RelayExecutor, typed_key
 from peerturn.relay.line import Line, Place, Send
 from peerturn.relay.link import Link
 from peerturn.relay.native import Native
@@ -89,7 +88,7 @@ class Session:
         await asyncio.wait([self._serving])
 
     def _enter(self, text: str, place: Place) -> None:
-        key = TYPED_PREFIX + secrets.token_hex(8)
+        key = typed_key()
         self._executor.typed[key] = place
         self._link.write(lambda conversation: conversation.submit_async(_kept(text), key=key))
         place.task.add_done_callback(partial(self._ended, key))

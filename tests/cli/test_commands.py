@@ -13,6 +13,7 @@ import pytest
 from peerturn import Blocker, Runtime, testing
 from peerturn.cli.app import COMMANDS
 from peerturn.persistence import schema
+from peerturn.relay.naming import conversation_name
 from support import stored
 from support.terminal import answer_next, data, finish, run, shown, suggested
 
@@ -49,6 +50,14 @@ def test_connecting_again_keeps_whatever_is_left_out(scene):
         assert scene.conversation.recipient == scene.recipient
     assert "earlier grants do not cover" in shown("connect", "session-1", "--thread", "another")
     assert "to an earlier identity" in shown("grants")
+
+
+def test_a_name_that_connect_makes_up_is_never_another_threads(runtime, tmp_path):
+    taken = conversation_name("script", os.path.realpath(tmp_path), "new")
+    runtime.connect(taken, testing.identity("unrelated"))
+    run("connect", "--thread", "new", "--executor", "script", "--project", tmp_path)
+    threads = {each.identity.native_thread for each in runtime.conversations()}
+    assert threads == {"unrelated", "new"}
 
 
 def test_connect_gives_the_command_for_an_unlisted_executor_and_for_a_twin():

@@ -6,7 +6,7 @@ import pytest
 from acp.schema import ImageContentBlock, ResourceContentBlock
 
 from peerturn import testing
-from peerturn.relay.native import conversation_name
+from peerturn.relay.naming import conversation_name
 from support.acp_rig import Rig, allowed, answer, connected, ended, text_of
 from support.patience import PATIENCE, until
 
@@ -108,8 +108,9 @@ def test_a_purpose_stays_text(scene, agent, editor):
     )
 
 
-def test_a_message_queued_elsewhere_is_shown_and_run(runtime, agent, editor):
-    connected(runtime).submit("From the terminal", key="said-1")
+@pytest.mark.parametrize("key", ["said-1", "typed-1"])
+def test_a_message_queued_elsewhere_is_shown_and_run(runtime, agent, editor, key):
+    connected(runtime).submit("From the terminal", key=key)
     agent.serve("Heard.")
     editor.sees("Heard.")
     assert editor.messages == ["user: From the terminal", "agent: Heard."]
