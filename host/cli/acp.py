@@ -18,7 +18,8 @@ def acp(options: Options, command: tuple[str, ...]) -> None:
     you open is then connected until you close it.
 
     A request that you allow reaches the agent with the authority of your own prompts. The
-    permissions that it asks for are declined.
+    permissions that it asks for are declined, but it can do whatever the agent's mode and its own
+    allow rules let it do without asking.
     """
     import asyncio  # Late, as below, since --help imports every command.
 

@@ -7,12 +7,16 @@ from typing import Any, TypeVar
 import click
 
 from peerturn.cli.context import Options
-from peerturn.machines.errors import PeerturnError
+from peerturn.machines.errors import InvalidInput, PeerturnError
+from peerturn.machines.values.fields import HUMAN_INPUT
 from peerturn.reads.prefixes import Kind
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 COUNT = click.IntRange(1, 1_000_000)
+STDIN = "-"
+NO_RESULT = 3
+"""The exit status of a command that waited for an answer, when none is coming."""
 
 yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 page_option = click.option("--page", type=COUNT, default=1, metavar="N", help="Show this page.")
@@ -33,6 +37,17 @@ def item_argument(command: Function) -> Function:
 
 def limit_option(default: int | None, help: str) -> Callable[[Function], Function]:
     return click.option("-n", "--limit", type=COUNT, default=default, metavar="N", help=help)
+
+
+def text_or_stdin(text: str) -> str:
+    if text != STDIN:
+        return text
+    try:
+        with click.open_file(STDIN, encoding="utf-8-sig") as stdin:
+            # One past the longest text that anything takes, so that an endless stream is refused.
+            return str(stdin.read(HUMAN_INPUT.longest + 1))
+    except UnicodeDecodeError:
+        raise InvalidInput("stdin is not UTF-8. Convert it, and try again.") from None
 
 
 def complete(kind: Kind, ctx: click.Context, _: click.Parameter, start: str) -> list[str]:

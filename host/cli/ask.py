@@ -6,16 +6,18 @@ from typing import Any
 
 import click
 
+from peerturn.cli.arguments import NO_RESULT, STDIN, text_or_stdin
 from peerturn.cli.asking import explained, named_requester, print_json, requester_options
 from peerturn.cli.context import Options
 from peerturn.machines import asking
 from peerturn.machines.errors import PeerturnError
+from peerturn.machines.values.fields import SECONDS
 from peerturn.render.text import harmless
+from peerturn.transports import leniency
 from peerturn.transports.callers import SHELL, Caller, Named
 from peerturn.transports.question import Question
 from peerturn.transports.replies import Reply
 
-_NO_RESULT = 3
 _NAP_SECONDS = 0.01
 
 
@@ -48,18 +50,37 @@ def ask(ctx: click.Context, /, *, as_json: bool, **given: Any) -> None:
     """Ask an open conversation, and wait for its conclusion.
 
     Repeating the command goes on with the same request, until its result is consumed. Running out
-    of time is no error. The exit status is 3 if the request failed or was cancelled.
+    of time is no error. The exit status is 3 if the request has ended with no answer to come.
+
+    If QUESTION or --context is -, it is read from stdin.
     """
+    if given["question"] == given["context"] == STDIN:
+        raise click.UsageError("Only one of QUESTION and --context can be read from stdin.")
     named = named_requester(*(given.pop(name) for name in Named._fields))
     try:
-        reply = _reply(ctx.obj, named, Question(**given), quietly=as_json)
+        reply = _reply(ctx.obj, named, _question(**given), quietly=as_json)
     except PeerturnError as error:
         reply = explained(error)
     if as_json:
         print_json(reply)
     else:
         _print_words(reply)
-    ctx.exit(1 if not reply["ok"] else _NO_RESULT if asking.is_fruitless(reply["stage"]) else 0)
+    if not reply["ok"]:
+        ctx.exit(1)
+    if asking.is_fruitless(reply["stage"]) and not reply["under_way"]:
+        ctx.exit(NO_RESULT)
+
+
+def _question(
+    question: str, context: str | None, files: tuple[str, ...], wait_seconds: float, **names: Any
+) -> Question:
+    return Question(
+        text_or_stdin(question),
+        context and text_or_stdin(context),
+        wait_seconds=SECONDS.check("--wait", wait_seconds),
+        **leniency.mend(Question, {"files": list(files)}),  # A shell completes ./a.py and src/.
+        **names,
+    )
 
 
 def _reply(options: Options, named: Named | None, question: Question, *, quietly: bool) -> Reply:

@@ -5,14 +5,14 @@ from functools import partial
 import click
 
 from peerturn.cli import deciding
-from peerturn.cli.arguments import complete, id_argument, timeout_option, yes_option
+from peerturn.cli.arguments import complete, id_argument, text_or_stdin, timeout_option, yes_option
 from peerturn.cli.context import Options
 from peerturn.cli.screen import Screen, with_screen
 from peerturn.cli.wait import await_outcome
 from peerturn.handles.runtime import Runtime
-from peerturn.machines.errors import InvalidInput, NotFound
+from peerturn.machines.errors import NotFound
 from peerturn.machines.status import StatusItem
-from peerturn.machines.values.fields import HUMAN_INPUT, SECONDS
+from peerturn.machines.values.fields import SECONDS
 from peerturn.render.advice import Adviser
 from peerturn.render.layout import View, done, warning
 from peerturn.render.words import short_turn
@@ -44,7 +44,7 @@ def say(
     words, key = screen.words, deciding.new_key() if key is None else key
     with options.open("write") as runtime:
         session_id = runtime.resolve("session", session)
-        said = deciding.say(runtime, words, session_id, _stdin() if text == "-" else text, key)
+        said = deciding.say(runtime, words, session_id, text_or_stdin(text), key)
         item = runtime.item(key)
         [conversation] = runtime.status(session_id, limit=1).conversations
         steps = View(partial(Adviser(conversation, words, screen.db).next_steps, item))
@@ -54,15 +54,6 @@ def say(
             await_outcome(screen, runtime, item, timeout)
         else:
             screen.show(*said, *notes)
-
-
-def _stdin() -> str:
-    try:
-        with click.open_file("-", encoding="utf-8-sig") as stdin:
-            # One past the limit, so that `submit` refuses an endless stream.
-            return str(stdin.read(HUMAN_INPUT.longest + 1))
-    except UnicodeDecodeError:
-        raise InvalidInput("stdin is not UTF-8. Convert it, and try again.") from None
 
 
 @click.command()

@@ -12,11 +12,12 @@ from peerturn.handles.requester import Requester
 from peerturn.handles.runtime import Runtime
 from peerturn.machines import asking
 from peerturn.machines.errors import Pruned
+from peerturn.machines.progress import Action
 from peerturn.machines.records import RequestView
 from peerturn.transports import pages, replies
 from peerturn.transports.question import Question
 from peerturn.transports.replies import Reply
-from peerturn.transports.sending import Ungranted, send
+from peerturn.transports.sending import OTHER_JOB, Ungranted, retry, send
 
 AWAITING_GRANT = "awaiting_grant"
 
@@ -50,11 +51,11 @@ async def ask(
             sent = await send(requester, runtime, question)
     if isinstance(sent, Ungranted):
         return await _without_grant(requester, runtime, sent.source.parent_request_id)
-    if sent.stage.in_flight:
+    if _is_under_way(sent):
         hindrance = f" ({sent.blocked_by}). {sent.next_step}" if sent.blocked_by else "."
         await tell(f"Waiting for {sent.recipient.session_id} to answer{hindrance}")
     try:
-        await _wait_for_answer(requester, sent.request_id, left)
+        await _wait_for_answer(requester, sent, left)
         return await _outcome(requester, sent.request_id, room - _BESIDE_THE_RESULT)
     except Pruned:
         raise Pruned(f"The owner removed this request before it was read. {_LEAVE_IT}") from None
@@ -81,15 +82,27 @@ async def _is_newly_allowed(
             return is_new
 
 
+def _is_under_way(view: RequestView) -> bool:
+    """Whether a result may come of waiting, and of retrying once its queue has room."""
+    return Action.ASK_AGAIN not in view.actions and (
+        view.stage.in_flight
+        or Action.RETRY in view.actions
+        or asking.is_about_to_be_published(view.answer_state)
+    )
+
+
 async def _wait_for_answer(
-    requester: Requester, request_id: str, left: Callable[[], float]
+    requester: Requester, view: RequestView, left: Callable[[], float]
 ) -> None:
     with suppress(TimeoutError):
-        while left():
-            view = await requester.wait_async(request_id, timeout=left())
-            if not asking.is_about_to_be_published(view.answer_state):
+        while left() and _is_under_way(view):
+            view = await requester.wait_async(view.request_id, timeout=left())
+            if view.stage.in_flight:  # Only a cycle ends the wait for one that is.
                 return
-            await asyncio.sleep(min(left(), _GLANCE))
+            if view.actions == (Action.RETRY,):
+                view = await asynchronous(retry)(requester, view)
+            elif _is_under_way(view):
+                await asyncio.sleep(min(left(), _GLANCE))
 
 
 @asynchronous
@@ -125,6 +138,7 @@ def _outcome(requester: Requester, request_id: str, room: float) -> Reply:
         "revision": view.revision,
         "revision_digest": view.digest,
         "blocked_by": view.blocked_by,
+        "under_way": _is_under_way(view),
         "turn": view.turn and replies.turn(view.turn),
         "next_cursor": cursor,
     }
@@ -133,7 +147,11 @@ def _outcome(requester: Requester, request_id: str, room: float) -> Reply:
 def _next_step(view: RequestView) -> str:
     if asking.is_over(view.stage):
         return "This request is over. The same call would now make a new one."
-    if asking.is_fruitless(view.stage) and not asking.may_yet_be_published(view.answer_state):
+    if Action.ASK_AGAIN in view.actions:
+        return f"{view.next_step} {OTHER_JOB}"
+    if asking.may_yet_be_published(view.answer_state):
+        return f"Its answer is saved, and revising would discard it. {view.next_step} {_AGAIN}"
+    if asking.is_fruitless(view.stage):
         return f"{view.next_step} Repeating this call never gives it a second run."
     return f"{view.next_step} {_AGAIN}"
 

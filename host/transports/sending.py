@@ -33,7 +33,7 @@ from peerturn.machines.values.parties import Recipient, goes_by
 from peerturn.transports import replies
 from peerturn.transports.question import Question
 
-_SOURCES_SEARCHED = 100
+OTHER_JOB = "Give `job` in other words."
 
 
 class Ungranted(NamedTuple):
@@ -59,9 +59,9 @@ def send(requester: Requester, runtime: Runtime, question: Question) -> RequestV
 
     unfinished = {session: view for session, each in series.items() if (view := each.unfinished())}
     if session := _only(unfinished, titles):
-        return series[session].go_on(unfinished[session])
+        return retry(requester, unfinished[session])
     if not source.open:
-        raise SourceUnavailable("This job has been closed for good. Give `job` in other words.")
+        raise SourceUnavailable(f"This job has been closed for good. {OTHER_JOB}")
     candidates = requester.discover(source_id).recipients
     allowed = {
         each.recipient.session_id: each.recipient
@@ -76,13 +76,23 @@ def send(requester: Requester, runtime: Runtime, question: Question) -> RequestV
     return Ungranted(wanting, candidates, is_repeat=wanting == source)
 
 
+def retry(requester: Requester, view: RequestView) -> RequestView:
+    """Finishes what was left undone. If it may not, the view says what blocks it."""
+    first = view.revisions[0]
+    with suppress(QueueFull, GrantRequired, RecipientUnavailable, SourceUnavailable):
+        requester.request(view.parent_request_id, view.recipient, first.operation_id, first.brief)
+    return requester.inspect(view.request_id)
+
+
 def _source(requester: Requester, runtime: Runtime, job: str) -> Source:
     """The job's source. One that was opened by hand serves too, by its purpose or its id."""
     own_id = asking.source_id(requester.ref, job)
-    with suppress(NotFound):
-        return runtime.source(own_id)
-    for source in requester.sources(limit=_SOURCES_SEARCHED):
-        if job in (source.purpose, source.parent_request_id):
+    for source_id in own_id, job:
+        with suppress(NotFound, InvalidInput):  # Most jobs are not in the form of an id.
+            if (source := runtime.source(source_id)).requester == requester.ref:
+                return source
+    for source in requester.sources():
+        if source.purpose == job:
             return source
     return requester.open_source(own_id, job)
 
@@ -123,13 +133,6 @@ class _Series:
         with suppress(QueueFull):  # It is kept as pending, and its view says so.
             self.requester.request(self.source_id, to, self._operation_id(time), self.brief)
         return self._inspect(time)
-
-    def go_on(self, view: RequestView) -> RequestView:
-        """A retry finishes what was left undone. If it may not, the view says what blocks it."""
-        operation_id = view.revisions[0].operation_id
-        with suppress(QueueFull, GrantRequired, RecipientUnavailable, SourceUnavailable):
-            self.requester.request(self.source_id, view.recipient, operation_id, self.brief)
-        return self.requester.inspect(view.request_id)
 
     def _length(self) -> int:
         """Found by doubling, since an agent may put one question thousands of times."""

@@ -307,6 +307,18 @@ def test_status_names_the_cause_and_its_next_step_unsticks_the_request(way, runt
     assert world.view.stage == "published"
 
 
+def test_wait_goes_on_for_an_unverified_answer_only_while_a_worker_may_publish_it(runtime):
+    world = World(runtime)
+    unverified(world)
+    command = "wait", world.view.request_id
+    run(*command, status=3)
+    executor = Observing(RuntimeError("No reply"))
+    with Worker(runtime, executor):
+        run(*command, "--timeout", 0.05, status=124)
+        executor.identity = world.identity
+        assert data(*command, "--timeout", 60)["stage"] == "published"
+
+
 def test_the_commands_that_show_gives_read_and_then_consume_a_result(runtime):
     world = World(runtime)
     world.ask()

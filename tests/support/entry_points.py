@@ -36,11 +36,6 @@ def request_parameters(scene, operation_id="op-1", **changes):
     }
 
 
-def answer_next(scene, text="It holds."):
-    with scene.conversation.claim() as claim:
-        return claim.finish(testing.answer(claim, text))
-
-
 def inbox_arguments(operation, parameters):
     if operation in ("discover", "request", "control"):
         flags = ["--conversation-operation", operation, "--conversation-file", "-"]

@@ -12,7 +12,8 @@ from contextlib import ExitStack, closing
 import pytest
 
 from peerturn import Limits, Runtime, testing
-from support.entry_points import ENTRY_POINTS, answer_next, in_process, request_parameters
+from support.entry_points import ENTRY_POINTS, in_process, request_parameters
+from support.terminal import answer_next
 
 TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}\+00:00")
 

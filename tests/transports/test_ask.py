@@ -278,3 +278,29 @@ def test_an_asker_is_linked_to_its_own_conversation_and_cannot_wait_on_it(runtim
         reply = tool.start("ask", PATIENTLY, thread="thread-of-billing").result(30)
         claim.finish("I cannot.")
     assert reply["blocked_by"] == "cycle"
+
+
+def test_a_call_that_meets_a_full_queue_waits_for_room(path, runtime, billing, source, tool):
+    Runtime(path, limits=Limits(queued_peer_turns=1)).close()
+    tool("ask", NOW | {"question": "Ahead"})
+    call = tool.start("ask", PATIENTLY)
+    until(lambda: len(billing.requests()) == 2)
+    assert not wait([call], 0.1).done
+    answer(billing, "First")
+    answer(billing, "Second")
+    assert call.result(30)["result"]["text"] == "Second"
+
+
+@pytest.mark.parametrize("answered", [False, True])
+def test_it_does_not_wait_for_what_a_closed_job_can_never_get(
+    runtime, billing, source, tool, answered
+):
+    tool("ask", NOW)
+    claim = billing.claim()
+    ref = runtime.source(source).requester
+    runtime.requester(ref.goal_id, ref.agent_id).close_source(source)
+    if answered:
+        claim.finish(testing.answer(claim))
+    reply = tool.start("ask", PATIENTLY).result(20)
+    assert (reply["blocked_by"], reply["under_way"]) == ("source_unavailable", False)
+    assert reply["next_step"].endswith("Give `job` in other words.")

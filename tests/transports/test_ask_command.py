@@ -8,7 +8,8 @@ from click.testing import CliRunner
 from peerturn import testing
 from peerturn.cli import main
 from peerturn.transports.mcp_server import mcp_server
-from support.entry_points import WHO, answer_next, mcp_client, peerturn
+from support.entry_points import WHO, mcp_client, peerturn
+from support.terminal import answer_next
 
 ASK = ["ask", "Is it safe?", "--wait=0"]
 ALLOWED = [*ASK, *WHO, "--job", "Ship the invoice fix"]
@@ -52,11 +53,63 @@ def test_a_withheld_answer_is_worth_a_repeat_and_is_no_failure_once_released(sce
     assert run(*ALLOWED).stderr.startswith("[read] ")
 
 
+def test_running_out_of_time_for_an_answer_that_is_saved_is_no_failure(scene):
+    run(*ALLOWED)
+    with scene.conversation.claim() as claim:
+        scene.conversation.disconnect()
+        claim.finish(testing.answer(claim))
+    done = run(*ALLOWED, "--wait=0.01")
+    assert (done.exit_code, done.stdout) == (0, "")
+    assert done.stderr.startswith("Waiting for session-1 to answer (disconnected)")
+    assert "Its answer is saved" in done.stderr
+
+
+@pytest.mark.parametrize("job", ["by-hand", "Opened by hand"])
+def test_a_source_opened_by_hand_is_found_however_many_jobs_came_before(scene, job):
+    with scene.runtime.transaction():
+        for number in range(150):
+            scene.requester.open_source(f"job-{number}", f"Question {number}")
+    scene.requester.open_source("by-hand", "Opened by hand")
+    scene.conversation.allow("by-hand")
+    assert run(*ASK, *WHO, "--job", job).stderr.startswith("[queued]")
+
+
+def test_a_job_that_is_a_sources_id_finds_its_result_after_the_source_has_closed(scene):
+    command = *ASK, *WHO, "--job", "parent-1"
+    run(*command)
+    answer_next(scene)
+    scene.requester.close_source("parent-1")
+    assert "It holds." in run(*command).stdout
+
+
+def test_the_id_of_another_requesters_source_is_only_words(scene):
+    assert run(*ASK, "--job", "parent-1").stderr.startswith("[awaiting_grant]")
+    assert scene.conversation.requests() == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "field"), [(["-"], "purpose"), (["Why?", "--context", "-"], "context")]
+)
+def test_a_dash_is_read_from_stdin(scene, arguments, field):
+    command = ["ask", *arguments, *ALLOWED[2:]]
+    CliRunner().invoke(main, command, input="From\na pipe\n", catch_exceptions=False)
+    [request] = scene.conversation.requests()
+    assert getattr(request.brief, field) == "From\na pipe"
+
+
+def test_a_file_may_be_named_as_a_shell_completes_it(scene):
+    run(*ALLOWED, "--file", "./a.py", "--file", "src/")
+    [request] = scene.conversation.requests()
+    assert [each.ref for each in request.brief.inputs] == ["a.py", "src"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "status", "words"),
     [
         (["ask", " "], 1, "question is blank"),
-        (["ask", "Why?", "--wait=nan"], 1, "zero or more seconds"),
+        (["ask", "Why?", "--wait=nan"], 1, "--wait must be zero or more seconds"),
+        (["ask", "Why?", "--file=../a.py"], 1, "must be a relative path"),
+        (["ask", "-", "--context=-"], 2, "Only one of"),
         (["ask", "Why?", "--goal-id=g"], 2, "Give both --goal-id and --agent-id"),
     ],
 )

@@ -10,7 +10,8 @@ from jsonschema import Draft202012Validator
 from peerturn import testing
 from peerturn.cli import main
 from peerturn.transports.dispatcher import dispatch
-from support.entry_points import WHO, answer_next, inbox_arguments, peerturn, request_parameters
+from support.entry_points import WHO, inbox_arguments, peerturn, request_parameters
+from support.terminal import answer_next
 
 
 def inbox(*arguments, stdin=None):

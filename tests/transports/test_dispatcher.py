@@ -4,7 +4,8 @@ import pytest
 
 from peerturn import Runtime, testing
 from peerturn.transports.dispatcher import dispatch
-from support.entry_points import answer_next, request_parameters
+from support.entry_points import request_parameters
+from support.terminal import answer_next
 
 
 def control(scene, receipt, control="inspect", **parameters):

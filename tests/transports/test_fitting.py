@@ -8,7 +8,8 @@ import pytest
 from peerturn import testing
 from peerturn.transports.callers import Named
 from peerturn.transports.mcp_server import mcp_server
-from support.entry_points import COLLABORATE, answer_next, mcp_client
+from support.entry_points import COLLABORATE, mcp_client
+from support.terminal import answer_next
 
 
 @pytest.fixture

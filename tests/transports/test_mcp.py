@@ -15,13 +15,13 @@ from peerturn.transports.mcp_server import mcp_server
 from support.entry_points import (
     COLLABORATE,
     WHO,
-    answer_next,
     mcp_client,
     mcp_process,
     peerturn,
     request_parameters,
     serving,
 )
+from support.terminal import answer_next
 
 PING = b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n'
 
