@@ -39,6 +39,12 @@ def limit_option(default: int | None, help: str) -> Callable[[Function], Functio
     return click.option("-n", "--limit", type=COUNT, default=default, metavar="N", help=help)
 
 
+def command_from_elsewhere(options: Options) -> tuple[str, ...]:
+    """How a person reaches this store from another terminal, without this folder or PEERTURN_DB."""
+    named = () if options.db is None else ("--db", str(options.path.absolute()))
+    return "peerturn", *named
+
+
 def text_or_stdin(text: str) -> str:
     if text != STDIN:
         return text

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from peerturn.cli.arguments import NO_RESULT, STDIN, text_or_stdin
+from peerturn.cli.arguments import NO_RESULT, STDIN, command_from_elsewhere, text_or_stdin
 from peerturn.cli.asking import explained, named_requester, print_json, requester_options
 from peerturn.cli.context import Options
 from peerturn.machines import asking
@@ -16,7 +16,7 @@ from peerturn.render.text import harmless
 from peerturn.transports import leniency
 from peerturn.transports.callers import SHELL, Caller, Named
 from peerturn.transports.question import Question
-from peerturn.transports.replies import Reply
+from peerturn.transports.replies import COMMAND, Reply
 
 _NAP_SECONDS = 0.01
 
@@ -92,18 +92,20 @@ def _reply(options: Options, named: Named | None, question: Question, *, quietly
         if question.wait_seconds and not quietly:
             click.echo(words, err=True)
 
+    # What it suggests may be run from elsewhere, once the program that asked has ended.
+    peerturn = command_from_elsewhere(options) if options.db_was_typed else COMMAND
     runner = asyncio.Runner(loop_factory=lambda: asyncio.SelectorEventLoop(_LightSleeper()))
     with options.open("create") as runtime, runner:
         caller = Caller.of_command()
         requester = caller.requester(runtime, named)
         seconds = question.wait_seconds or 0
-        reply = runner.run(ask(runtime, requester, question, seconds=seconds, tell=tell))
-    # What it suggests may be run from elsewhere, once the program that asked has ended.
+        reply = runner.run(
+            ask(runtime, requester, question, seconds=seconds, tell=tell, command=peerturn)
+        )
     who = _flags((named or Named(requester.goal_id, requester.agent_id, None))._asdict())
     if result := reply["result"]:
-        store = ["--db", options.typed_db] if options.typed_db else []
         which = _flags({name: result[name] for name in ("request_id", "result_key")})
-        command = ["peerturn", *store, "manager-inbox", "acknowledge-return", *who, *which]
+        command = [*peerturn, "manager-inbox", "acknowledge-return", *who, *which]
         reply["next_step"] = f"Check the conclusion, then consume it: {shlex.join(command)}"
     elif caller.agent == SHELL and not named:
         reply["next_step"] += f" To go on from another shell or program, add: {shlex.join(who)}"

@@ -6,6 +6,7 @@ from functools import partial
 
 import click
 
+from peerturn.cli.arguments import command_from_elsewhere
 from peerturn.cli.asking import named_requester, requester_options
 from peerturn.cli.context import Options, needing_extra
 from peerturn.machines.errors import PeerturnError
@@ -32,7 +33,7 @@ def mcp(
     if named:  # It keeps to the lifetime that it starts in. A call will meet any error again.
         with suppress(PeerturnError), options.open("read") as runtime:
             named = named._replace(goal_instance_id=named.find(runtime).goal_instance_id)
-    serve_stdio(mcp_server(partial(options.open, "create"), named))
+    serve_stdio(mcp_server(partial(options.open, "create"), named, command_from_elsewhere(options)))
 
 
 @click.command()

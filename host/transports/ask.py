@@ -3,7 +3,7 @@
 import asyncio
 import math
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -37,20 +37,23 @@ async def ask(
     seconds: float,
     room: float = math.inf,
     tell: Callable[[str], Awaitable[object]],
+    command: Sequence[str],
 ) -> Reply:
     """Waits up to `seconds`, and replies in at most `room` bytes. `tell` hears what it waits for.
 
-    Cancelling it loses nothing: the same call goes on from wherever this one got to.
+    `command` is how an owner runs peerturn on this store. Cancelling the call loses nothing: the
+    same one goes on from wherever this one got to.
     """
     left = partial(_seconds_until, time.monotonic() + seconds)
     sent = await send(requester, runtime, question)
     # With others to choose from, the name may only be wrong. Say so once before waiting on it.
     if isinstance(sent, Ungranted) and (sent.is_repeat or not sent.others):
-        await tell(f"Waiting for a grant. {replies.how_to_allow(sent.source.parent_request_id)}")
+        how = replies.how_to_allow(sent.source.parent_request_id, command)
+        await tell(f"Waiting for a grant. {how}")
         if await _is_newly_allowed(requester, sent, left):
             sent = await send(requester, runtime, question)
     if isinstance(sent, Ungranted):
-        return await _without_grant(requester, runtime, sent.source.parent_request_id)
+        return await _without_grant(requester, runtime, sent.source.parent_request_id, command)
     if _is_under_way(sent):
         hindrance = f" ({sent.blocked_by}). {sent.next_step}" if sent.blocked_by else "."
         await tell(f"Waiting for {sent.recipient.session_id} to answer{hindrance}")
@@ -106,11 +109,13 @@ async def _wait_for_answer(
 
 
 @asynchronous
-def _without_grant(requester: Requester, runtime: Runtime, source_id: str) -> Reply:
+def _without_grant(
+    requester: Requester, runtime: Runtime, source_id: str, command: Sequence[str]
+) -> Reply:
     """It says nothing of any conversation that has not allowed this source."""
     if runtime.source(source_id).waiting:
         found = requester.discover(source_id)
-        steps = [replies.how_to_allow(source_id), _AGAIN]
+        steps = [replies.how_to_allow(source_id, command), _AGAIN]
         if reasons := " ".join(found.unavailable_reasons):
             steps.insert(0, f'Tell your user, of one that has allowed this job: "{reasons}"')
         if names := replies.names((it.recipient.session_id, it.title) for it in found.recipients):

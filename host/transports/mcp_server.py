@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from importlib.metadata import version
 from typing import Any
@@ -40,12 +40,16 @@ _ANNOTATIONS = types.ToolAnnotations(
 _ALWAYS_LOADED = ("ask", "consume_peer_result")
 
 
-def mcp_server(open_runtime: Callable[[], Runtime], named: Named | None = None) -> Server[Any]:
+def mcp_server(
+    open_runtime: Callable[[], Runtime],
+    named: Named | None = None,
+    command: Sequence[str] = replies.COMMAND,
+) -> Server[Any]:
     """A server whose tools act as the requester named, or else as each calling conversation.
 
     The store is opened by the first call, whose reply can say what is wrong with it: a client
     hides why a server did not start. It is the SDK's low-level server, since the other would check
-    arguments by rules of its own.
+    arguments by rules of its own. `command` is how an owner runs peerturn on that store.
     """
     tools = [
         types.Tool(
@@ -57,7 +61,7 @@ def mcp_server(open_runtime: Callable[[], Runtime], named: Named | None = None) 
         )
         for name, tool in mcp_tools.TOOLS.items()
     ]
-    door = _Door(open_runtime, named)
+    door = _Door(open_runtime, named, command)
 
     async def list_tools(_: object, __: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=tools)
@@ -87,9 +91,12 @@ def mcp_server(open_runtime: Callable[[], Runtime], named: Named | None = None) 
 class _Door:
     """Finds the store and the requester for each call."""
 
-    def __init__(self, open_runtime: Callable[[], Runtime], named: Named | None) -> None:
+    def __init__(
+        self, open_runtime: Callable[[], Runtime], named: Named | None, command: Sequence[str]
+    ) -> None:
         self._open = open_runtime
         self._named = named
+        self._command = command
         self._runtime: Runtime | None = None
         self._opening = threading.Lock()
         self._this_process = Caller.unknown()
@@ -109,6 +116,7 @@ class _Door:
             caller.requester(runtime, self._named),
             _ALLOWANCES.get(caller.agent, _ANY_CLIENT),
             partial(_tell, context, itertools.count(1)),
+            self._command,
         )
 
     def _opened(self) -> Runtime:

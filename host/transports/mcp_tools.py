@@ -1,7 +1,7 @@
 """The MCP tools: what each takes, and what it does."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Annotated, Any, NamedTuple
 
@@ -41,6 +41,7 @@ class Call(NamedTuple):
     requester: Requester
     allowance: Allowance
     tell: Callable[[str], Awaitable[object]]
+    command: Sequence[str]
 
 
 @frozen(field_transformer=codec.checked, eq=False, repr=False)
@@ -61,7 +62,15 @@ class _Look:
 
 async def _ask(at: Call, question: Question) -> Reply:
     seconds, room = at.allowance.wait(question.wait_seconds), at.allowance.reply_bytes
-    return await ask(at.runtime, at.requester, question, seconds=seconds, room=room, tell=at.tell)
+    return await ask(
+        at.runtime,
+        at.requester,
+        question,
+        seconds=seconds,
+        room=room,
+        tell=at.tell,
+        command=at.command,
+    )
 
 
 async def _collaborate(at: Call, asked: _Collaboration) -> Reply:

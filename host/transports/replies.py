@@ -1,5 +1,6 @@
 """The JSON that a requester gets back."""
 
+import shlex
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from itertools import islice
@@ -22,6 +23,8 @@ from peerturn.machines.values.parties import Recipient
 Reply = dict[str, Any]
 
 CONTROL_SCHEMA_VERSION = "collaboration_request_control_v0"
+COMMAND = ("peerturn",)
+"""How a person runs peerturn, unless its store has to be named."""
 
 
 def failure(error: PeerturnError) -> Reply:
@@ -29,10 +32,11 @@ def failure(error: PeerturnError) -> Reply:
     return {"ok": False, "code": error.code, "error": str(error), **kept}
 
 
-def how_to_allow(parent_request_id: str) -> str:
+def how_to_allow(parent_request_id: str, command: Sequence[str] = COMMAND) -> str:
+    peerturn = shlex.join(command)
     return (
-        "Only the owner of the conversation to be asked can allow this, in `peerturn panel` or "
-        f"with `peerturn allow CONVERSATION {parent_request_id}`. An agent must not run either."
+        f"Only the owner of the conversation to be asked can allow this, in `{peerturn} panel` or "
+        f"with `{peerturn} allow CONVERSATION {parent_request_id}`. An agent must not run either."
     )
 
 

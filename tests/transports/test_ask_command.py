@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from peerturn import testing
 from peerturn.cli import main
 from peerturn.transports.mcp_server import mcp_server
-from support.entry_points import WHO, mcp_client, peerturn
+from support.entry_points import WHO, mcp_client, mcp_process, peerturn
 from support.terminal import answer_next
 
 ASK = ["ask", "Is it safe?", "--wait=0"]
@@ -165,6 +165,16 @@ def test_what_it_suggests_works_from_anywhere(runtime):
         claim.finish(testing.answer(claim))
     consuming = shlex.split(run(*ASK).stderr.partition(": peerturn ")[2])
     assert json.loads(run(*consuming, **elsewhere).stdout)["consumed"]
+
+
+def test_the_command_that_allows_a_job_names_the_store_that_was_asked_in(tmp_path):
+    team = tmp_path / "the team's.db"
+    run("--db", str(team), "connect", "billing", "--thread", "t")
+    with mcp_client(mcp_process(team)) as tool:
+        by_tool = tool("ask", {"question": "Why?", "wait_seconds": 0})["next_step"]
+    for step in by_tool, run("--db", str(team), *ASK).stderr:
+        command = step.split("`")[3].replace("CONVERSATION", "billing")
+        assert "may now ask billing" in run(*shlex.split(command)[1:], "--yes").stdout
 
 
 @pytest.mark.parametrize("command", [ASK, ["manager-inbox", "read", *WHO]])
