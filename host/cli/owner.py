@@ -5,16 +5,16 @@ from functools import partial
 import click
 
 from peerturn.cli import deciding
-from peerturn.cli.arguments import complete, id_argument, timeout_option, yes_option
+from peerturn.cli.arguments import complete, id_argument, text_or_stdin, timeout_option, yes_option
 from peerturn.cli.context import Options
 from peerturn.cli.screen import Screen, with_screen
 from peerturn.cli.wait import await_outcome
 from peerturn.handles.runtime import Runtime
-from peerturn.machines.errors import InvalidInput, NotFound
+from peerturn.machines.errors import NotFound
 from peerturn.machines.status import StatusItem
-from peerturn.machines.values.fields import HUMAN_INPUT, SECONDS
+from peerturn.machines.values.fields import SECONDS
 from peerturn.render.advice import Adviser
-from peerturn.render.layout import View, done
+from peerturn.render.layout import View, done, warning
 from peerturn.render.words import short_turn
 
 
@@ -44,7 +44,7 @@ def say(
     words, key = screen.words, deciding.new_key() if key is None else key
     with options.open("write") as runtime:
         session_id = runtime.resolve("session", session)
-        said = deciding.say(runtime, words, session_id, _stdin() if text == "-" else text, key)
+        said = deciding.say(runtime, words, session_id, text_or_stdin(text), key)
         item = runtime.item(key)
         [conversation] = runtime.status(session_id, limit=1).conversations
         steps = View(partial(Adviser(conversation, words, screen.db).next_steps, item))
@@ -54,15 +54,6 @@ def say(
             await_outcome(screen, runtime, item, timeout)
         else:
             screen.show(*said, *notes)
-
-
-def _stdin() -> str:
-    try:
-        with click.open_file("-", encoding="utf-8-sig") as stdin:
-            # One past the limit, so that `submit` refuses an endless stream.
-            return str(stdin.read(HUMAN_INPUT.longest + 1))
-    except UnicodeDecodeError:
-        raise InvalidInput("stdin is not UTF-8. Convert it, and try again.") from None
 
 
 @click.command()
@@ -141,15 +132,25 @@ def resume(options: Options, screen: Screen, session: str) -> None:
 def erase(options: Options, screen: Screen, session: str, yes: bool) -> None:
     """Remove a conversation and all its text from the store.
 
-    It stops the conversation's Turns, and cannot be undone, so it asks first. The agent's own copy
-    of the thread is not touched.
+    It stops the conversation's Turns, and cannot be undone, so it asks first. With --yes it takes
+    only a whole id. The agent's own copy of the thread is not touched.
     """
     words = screen.words
     with options.open("write") as runtime:
+        # The rows go first, so an erasure that was cut short has left no conversation to find.
+        if session not in runtime.complete("session", session, limit=1) and runtime.erase(session):
+            finished = f"There is no conversation {session}. An earlier erasure is now finished."
+            screen.show({"session_id": session}, warning(finished))
+            return
         session_id = runtime.resolve("session", session)
         if not yes:
             screen.confirm(
                 words("Erase {session}, with every message and answer in it?", session=session_id)
+            )
+        elif session_id != session:  # It may be the whole id of one that has been erased.
+            raise NotFound(
+                f"There is no conversation {session}, and --yes takes only a whole id. "
+                f"If you mean {session_id}, name it in full."
             )
         runtime.conversation(session_id).erase()
     screen.show({"session_id": session_id}, done(words("{session} is erased.", session=session_id)))

@@ -3,7 +3,7 @@
 import asyncio
 import math
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -12,11 +12,12 @@ from peerturn.handles.requester import Requester
 from peerturn.handles.runtime import Runtime
 from peerturn.machines import asking
 from peerturn.machines.errors import Pruned
+from peerturn.machines.progress import Action
 from peerturn.machines.records import RequestView
 from peerturn.transports import pages, replies
 from peerturn.transports.question import Question
 from peerturn.transports.replies import Reply
-from peerturn.transports.sending import Ungranted, send
+from peerturn.transports.sending import OTHER_JOB, Ungranted, retry, send
 
 AWAITING_GRANT = "awaiting_grant"
 
@@ -36,25 +37,28 @@ async def ask(
     seconds: float,
     room: float = math.inf,
     tell: Callable[[str], Awaitable[object]],
+    command: Sequence[str],
 ) -> Reply:
     """Waits up to `seconds`, and replies in at most `room` bytes. `tell` hears what it waits for.
 
-    Cancelling it loses nothing: the same call goes on from wherever this one got to.
+    `command` is how an owner runs peerturn on this store. Cancelling the call loses nothing: the
+    same one goes on from wherever this one got to.
     """
     left = partial(_seconds_until, time.monotonic() + seconds)
     sent = await send(requester, runtime, question)
     # With others to choose from, the name may only be wrong. Say so once before waiting on it.
     if isinstance(sent, Ungranted) and (sent.is_repeat or not sent.others):
-        await tell(f"Waiting for a grant. {replies.how_to_allow(sent.source.parent_request_id)}")
+        how = replies.how_to_allow(sent.source.parent_request_id, command)
+        await tell(f"Waiting for a grant. {how}")
         if await _is_newly_allowed(requester, sent, left):
             sent = await send(requester, runtime, question)
     if isinstance(sent, Ungranted):
-        return await _without_grant(requester, runtime, sent.source.parent_request_id)
-    if sent.stage.in_flight:
+        return await _without_grant(requester, runtime, sent.source.parent_request_id, command)
+    if _is_under_way(sent):
         hindrance = f" ({sent.blocked_by}). {sent.next_step}" if sent.blocked_by else "."
         await tell(f"Waiting for {sent.recipient.session_id} to answer{hindrance}")
     try:
-        await _wait_for_answer(requester, sent.request_id, left)
+        await _wait_for_answer(requester, sent, left)
         return await _outcome(requester, sent.request_id, room - _BESIDE_THE_RESULT)
     except Pruned:
         raise Pruned(f"The owner removed this request before it was read. {_LEAVE_IT}") from None
@@ -81,23 +85,37 @@ async def _is_newly_allowed(
             return is_new
 
 
+def _is_under_way(view: RequestView) -> bool:
+    """Whether a result may come of waiting, and of retrying once its queue has room."""
+    return Action.ASK_AGAIN not in view.actions and (
+        view.stage.in_flight
+        or Action.RETRY in view.actions
+        or asking.is_about_to_be_published(view.answer_state)
+    )
+
+
 async def _wait_for_answer(
-    requester: Requester, request_id: str, left: Callable[[], float]
+    requester: Requester, view: RequestView, left: Callable[[], float]
 ) -> None:
     with suppress(TimeoutError):
-        while left():
-            view = await requester.wait_async(request_id, timeout=left())
-            if not asking.is_about_to_be_published(view.answer_state):
+        while left() and _is_under_way(view):
+            view = await requester.wait_async(view.request_id, timeout=left())
+            if view.stage.in_flight:  # Only a cycle ends the wait for one that is.
                 return
-            await asyncio.sleep(min(left(), _GLANCE))
+            if view.actions == (Action.RETRY,):
+                view = await asynchronous(retry)(requester, view)
+            elif _is_under_way(view):
+                await asyncio.sleep(min(left(), _GLANCE))
 
 
 @asynchronous
-def _without_grant(requester: Requester, runtime: Runtime, source_id: str) -> Reply:
+def _without_grant(
+    requester: Requester, runtime: Runtime, source_id: str, command: Sequence[str]
+) -> Reply:
     """It says nothing of any conversation that has not allowed this source."""
     if runtime.source(source_id).waiting:
         found = requester.discover(source_id)
-        steps = [replies.how_to_allow(source_id), _AGAIN]
+        steps = [replies.how_to_allow(source_id, command), _AGAIN]
         if reasons := " ".join(found.unavailable_reasons):
             steps.insert(0, f'Tell your user, of one that has allowed this job: "{reasons}"')
         if names := replies.names((it.recipient.session_id, it.title) for it in found.recipients):
@@ -125,6 +143,7 @@ def _outcome(requester: Requester, request_id: str, room: float) -> Reply:
         "revision": view.revision,
         "revision_digest": view.digest,
         "blocked_by": view.blocked_by,
+        "under_way": _is_under_way(view),
         "turn": view.turn and replies.turn(view.turn),
         "next_cursor": cursor,
     }
@@ -133,7 +152,11 @@ def _outcome(requester: Requester, request_id: str, room: float) -> Reply:
 def _next_step(view: RequestView) -> str:
     if asking.is_over(view.stage):
         return "This request is over. The same call would now make a new one."
-    if asking.is_fruitless(view.stage) and not asking.may_yet_be_published(view.answer_state):
+    if Action.ASK_AGAIN in view.actions:
+        return f"{view.next_step} {OTHER_JOB}"
+    if asking.may_yet_be_published(view.answer_state):
+        return f"Its answer is saved, and revising would discard it. {view.next_step} {_AGAIN}"
+    if asking.is_fruitless(view.stage):
         return f"{view.next_step} Repeating this call never gives it a second run."
     return f"{view.next_step} {_AGAIN}"
 
