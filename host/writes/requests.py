@@ -122,7 +122,7 @@ def _resume(store: Store, entry: Entry, now: float) -> Receipt:
 
 def _admit(store: Store, entry: Entry, facts: Facts, now: float) -> None:
     if entry.pending:
-        limits, taken = store.settings.limits(), store.queues.queued_peer_turns(entry.session_id)
+        limits, taken = store.settings.limits(), store.queues.length(entry.session_id)
         if not limits.queue_has_room(taken):  # Only then is a closer count worth its time.
             line = Line(store, find.conversation(store, entry.session_id), now)
             taken = line.places_taken(entry)

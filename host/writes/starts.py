@@ -6,7 +6,7 @@ from typing import NamedTuple
 from peerturn.machines.lifecycle import turns
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.records import Turn
-from peerturn.machines.values.answer import model_input
+from peerturn.machines.values.answer import model_input_of_stored
 from peerturn.machines.values.parties import Identity
 from peerturn.persistence.store import Store
 from peerturn.persistence.tables.entries import require_whole
@@ -86,5 +86,5 @@ def _model_input(store: Store, entry: Entry) -> str:
     require_whole(entry)
     if not entry.is_peer:
         return entry.message
-    sent = store.texts.input(entry)
-    return model_input(entry.request_id, entry.revision, entry.digest, sent.reason, sent.brief)
+    _, reason, brief, _ = store.texts.input(entry)
+    return model_input_of_stored(entry.request_id, entry.revision, entry.digest, reason, brief)

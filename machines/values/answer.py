@@ -131,6 +131,13 @@ def model_input(request_id: str, revision: int, digest: str, reason: str, brief:
         _read_json(brief)
     except (TypeError, ValueError, RecursionError):
         raise InvalidInput("brief must be JSON text. Pass `Brief.canonical`.") from None
+    return model_input_of_stored(request_id, revision, digest, reason, brief)
+
+
+def model_input_of_stored(
+    request_id: str, revision: int, digest: str, reason: str, brief: str
+) -> str:
+    """`model_input`, for a brief that is known to be JSON."""
     request = (
         f'{{"request_id":{_quoted("request_id", request_id)},'
         f'"request_revision":{REVISION_NUMBER.check("revision", revision)},'

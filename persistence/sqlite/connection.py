@@ -4,6 +4,7 @@ import os
 import random
 import sqlite3
 import time
+from collections import OrderedDict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
@@ -55,7 +56,8 @@ class Connection:
         self.on_commit: Callable[[], object] = lambda: None
         self._changes = 0
         self._data_version = 0
-        self._recalled: dict[object, tuple[object, ...]] = {}
+        self._recalled: OrderedDict[object, tuple[object, ...]] = OrderedDict()
+        self._settled: dict[object, Sequence[Row]] = {}
         self._may_recall = False
         self._forbidden: set[object] = set()
         try:
@@ -124,20 +126,32 @@ class Connection:
         """Takes only a tuple of immutable values, so that no caller can change what is kept."""
         if self._may_recall:
             if len(self._recalled) >= _MOST_RECALLED:
-                self._recalled.clear()
+                self._recalled.popitem(last=False)
             self._recalled[key] = row
 
     def settled_rows(self, sql: str, parameters: tuple[object, ...] = ()) -> Sequence[Row]:
         """`rows`, recalled. It is for a query that reads no table that `write_work` writes."""
-        rows: tuple[Row, ...] | None = self.recall(key := (sql, parameters))
-        if rows is None:
-            self.remember(key, rows := tuple(self.rows(sql, parameters)))
+        if not self._may_recall:
+            return self.rows(sql, parameters)
+        if (rows := self._settled.get(key := (sql, parameters))) is None:
+            if len(self._settled) >= _MOST_RECALLED:
+                self._settled.clear()
+            rows = self._settled[key] = tuple(self.rows(sql, parameters))
         return rows
+
+    def _forget(self) -> None:
+        self._recalled.clear()
+        self._settled.clear()
 
     def write(self, sql: str, parameters: Parameters = ()) -> int:
         """Runs a statement under the write lock, and returns the id of any row it inserted."""
-        self._recalled.clear()
+        self._forget()
         return self.write_work(sql, parameters)
+
+    def write_settled(self, sql: str, parameters: Parameters = ()) -> None:
+        """`write`, to a table of which nothing was given to `remember`."""
+        self._settled.clear()
+        self.write_work(sql, parameters)
 
     def write_work(self, sql: str, parameters: Parameters = ()) -> int:
         """`write`, to entries, texts or the journal. The caller keeps what it remembers true."""
@@ -174,7 +188,7 @@ class Connection:
                 return False
         version = self.data_version()
         if version != self._data_version or self.raw.total_changes != self._changes:
-            self._recalled.clear()
+            self._forget()
             self._data_version = version
         self._may_recall = True
         return True
@@ -201,6 +215,7 @@ class Connection:
             self.commits += 1  # First, so that no signal hides the commit from a waiter.
             self._changes = self.raw.total_changes
         self.write_work("COMMIT -- peerturn")
+        self._may_recall = False  # So that the end of a read is not taken for a rollback.
         if changed:
             self.on_commit()
 
@@ -209,7 +224,7 @@ class Connection:
         self._forbidden.clear()
         was_open = self.raw.in_transaction
         if self._may_recall:
-            self._recalled.clear()
+            self._forget()
         with suppress(sqlite3.Error):  # Then the next BEGIN fails, and this is tried again.
             # Even an empty statement ends a query that a signal left half read, and its lock.
             self._execute("ROLLBACK -- peerturn" if was_open else "")
@@ -224,7 +239,7 @@ class Connection:
 
     def undo_savepoint(self, name: object) -> bool:
         """Returns whether there was one."""
-        self._recalled.clear()
+        self._forget()
         try:
             self._execute(f"ROLLBACK TO peerturn_{name}")
             self._execute(f"RELEASE peerturn_{name}")
@@ -278,7 +293,7 @@ class Connection:
     def lend(self) -> "sqlite_utils.Database":
         """The database, for a host's own SQL, which may not end the open transaction."""
         self.require_transaction()
-        self._recalled.clear()
+        self._forget()
         self._may_recall = False
         self._forbidden.add(sqlite3.SQLITE_TRANSACTION)
         return self.database

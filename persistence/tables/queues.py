@@ -21,6 +21,9 @@ _HELD_ON_THREAD = f"""{SELECT} WHERE id IN (
 )"""
 _BEHIND = f"""SELECT key, position FROM peerturn_entries
 WHERE lane = 'queued' AND session_id = ? AND {PLACE} > ? ORDER BY {PLACE} LIMIT 1"""
+_LENGTH = """SELECT count(*) FROM peerturn_entries INDEXED BY peerturn_lanes
+WHERE lane = 'queued' AND session_id = ?"""
+_ANY_AFTER = "SELECT 1 FROM peerturn_entries WHERE lane = 'queued' AND session_id > ? LIMIT 1"
 
 # Each hop goes to the next connected conversation and from there to the next with a queue, so it
 # passes over any run of idle or of disconnected ones, however long their queues are.
@@ -82,6 +85,11 @@ class Queues:
             position = onward(position, reached)
             yield self._entries.listed(key)
 
+    def length(self, session_id: str) -> int:
+        """People's Turns included, which the index alone can tell."""
+        count: int = self._db.value(_LENGTH, (session_id,))
+        return count
+
     def queued_peer_turns(self, session_id: str) -> int:
         count: int = self._db.value(
             """SELECT count(*) FROM peerturn_entries INDEXED BY peerturn_lanes
@@ -140,13 +148,15 @@ class Queues:
 
         Each comes with a mark that changes when its queue or its availability does.
         """
+        if not self._db.rows(_ANY_AFTER, (after,)):  # It takes a tenth of the time to find none.
+            return []
         rows = self._db.rows(
             _HOPPING if among is None else _AMONG_NAMED,
             {
                 "after": after,
                 "through": through,
                 "executor": executor,
-                "among": json.dumps(among),
+                "among": None if among is None else json.dumps(among),
                 "limit": limit,
                 "holder": holder,
                 "now": now,

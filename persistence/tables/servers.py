@@ -36,24 +36,26 @@ class Servers:
     ) -> int:
         token = secrets.randbits(62)
         for session_id in [None] if sessions is None else sessions:
-            self._db.write(
+            self._db.write_settled(
                 "INSERT INTO peerturn_servers VALUES (?, ?, ?, ?, ?)",
                 (token, holder, executor, session_id, exclusive),
             )
         return token
 
     def withdraw(self, token: int) -> None:
-        self._db.write("DELETE FROM peerturn_servers WHERE token = ?", (token,))
+        self._db.write_settled("DELETE FROM peerturn_servers WHERE token = ?", (token,))
 
     def unreserve(self, holder: str, session_id: str) -> None:
-        self._db.write(
+        self._db.write_settled(
             "DELETE FROM peerturn_servers WHERE session_id = ? AND holder = ?", (session_id, holder)
         )
 
     def forget(self, holder: str) -> None:
         """Its reservations stay, since each has to be ended in its own way."""
-        self._db.write("DELETE FROM peerturn_servers WHERE holder = ? AND NOT exclusive", (holder,))
-        self._db.write("DELETE FROM peerturn_occupied WHERE holder = ?", (holder,))
+        self._db.write_settled(
+            "DELETE FROM peerturn_servers WHERE holder = ? AND NOT exclusive", (holder,)
+        )
+        self._db.write_settled("DELETE FROM peerturn_occupied WHERE holder = ?", (holder,))
 
     def occupied(self, session_id: str) -> tuple[str, str] | None:
         """The holder that found its thread occupied, and the executor's words."""
@@ -65,9 +67,11 @@ class Servers:
 
     def set_occupied(self, session_id: str, note: tuple[str, str] | None) -> None:
         if note is None:
-            self._db.write("DELETE FROM peerturn_occupied WHERE session_id = ?", (session_id,))
+            self._db.write_settled(
+                "DELETE FROM peerturn_occupied WHERE session_id = ?", (session_id,)
+            )
         else:
-            self._db.write(
+            self._db.write_settled(
                 "INSERT OR REPLACE INTO peerturn_occupied VALUES (?, ?, ?, ?)",
                 (session_id, *note, checksum(note[1])),
             )
