@@ -14,6 +14,8 @@ from typing import Protocol
 from peerturn.persistence.sqlite.gate import Gate
 
 POLL_SECONDS = 0.005
+# A Turn's last commits come close together, so for this long after one it polls more often.
+_LIVELY_SECONDS = 0.05
 # After this long without a commit it polls half as often, unless a watch is eager.
 _QUIET_SECONDS = 1.0
 # A holder's death or a deadline commits nothing, so waiters also look this often without a change.
@@ -121,8 +123,14 @@ class Poller:
             except Exception:  # Each waiter meets it in its own look.
                 self._wake(None)
                 time.sleep(RECHECK_SECONDS)
-            is_quiet = now > changed_at + _QUIET_SECONDS and not self._eager
-            time.sleep(2 * POLL_SECONDS if is_quiet else POLL_SECONDS)
+            time.sleep(self._pause(now - changed_at, is_crowd=is_crowd))
+
+    def _pause(self, since_change: float, *, is_crowd: bool) -> float:
+        if self._eager:
+            return POLL_SECONDS
+        if since_change < _LIVELY_SECONDS and not is_crowd:
+            return POLL_SECONDS / 5
+        return 2 * POLL_SECONDS if since_change > _QUIET_SECONDS else POLL_SECONDS
 
     def _is_needed(self) -> bool:
         with self._lock:

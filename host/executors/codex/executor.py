@@ -79,7 +79,7 @@ class CodexExecutor(Executor):
         It raises `ThreadBusy` while the thread cannot take a Turn, which makes Turns wait.
         """
         known = self._runtime.conversation(session_id).identity
-        with self._reach.thread(known.native_thread) as thread:
+        with self._reach.thread(known.native_thread) as thread, thread.asking_ahead():
             thread.require_free()
             self._require_known_tools(thread)
             now = identity.observed(self._runtime, known, thread.report())

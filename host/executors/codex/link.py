@@ -4,14 +4,16 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
 from importlib.metadata import version
 from itertools import count
 from queue import Empty, SimpleQueue
 
 from peerturn.executors.codex.errors import CodexFailed, LinkLost, Refused, ServerStopping
 from peerturn.executors.codex.program import require_version
-from peerturn.executors.codex.protocol import Json
+from peerturn.executors.codex.protocol import Call, Json
 
 
 class Link(ABC):
@@ -28,6 +30,7 @@ class Link(ABC):
         self._inbox: SimpleQueue[Json | CodexFailed] = SimpleQueue()
         self._unread: deque[Json] = deque()
         self._ids = count(1)
+        self._ahead: dict[int, Call] = {}
 
     @abstractmethod
     def close(self) -> None: ...
@@ -42,16 +45,35 @@ class Link(ABC):
 
     def call(self, method: str, params: Json) -> Json:
         """Other messages that come meanwhile are kept for `next_message`."""
-        sent, deadline = self.post(method, params), time.monotonic() + self._timeout
+        ahead = (sent for sent, call in self._ahead.items() if call == (method, params))
+        sent = next(ahead, None) or self.post(method, params)
+        self._ahead.pop(sent, None)
+        reply = self._reply_to(sent)
+        if "error" in reply:
+            words = reply["error"]["message"]
+            raise ServerStopping() if "Server is draining" in words else Refused(words)
+        result: Json = reply["result"]
+        return result
+
+    @contextmanager
+    def asking_ahead(self, *calls: Call) -> Iterator[None]:
+        """Sends these at once, for the block to `call` without waiting for each in turn."""
+        self._ahead = {self.post(*call): call for call in calls}
+        try:
+            yield
+        finally:
+            self._ahead = {}  # What was not used would be stale later.
+
+    def _reply_to(self, sent: int) -> Json:
+        for message in self._unread:
+            if is_reply(message, sent):
+                self._unread.remove(message)
+                return message
+        deadline = time.monotonic() + self._timeout
         while message := self._receive(deadline - time.monotonic()):
-            if not is_reply(message, sent):
-                self._unread.append(message)
-            elif "error" in message:
-                words = message["error"]["message"]
-                raise ServerStopping() if "Server is draining" in words else Refused(words)
-            else:
-                result: Json = message["result"]
-                return result
+            if is_reply(message, sent):
+                return message
+            self._unread.append(message)
         self.is_lost = True
         raise LinkLost(f"Codex did not reply within {self._timeout:g} seconds.")
 
@@ -87,7 +109,7 @@ class Link(ABC):
         return message
 
     def _initialize(self) -> None:
-        client = {"name": "peerturn", "version": version("peerturn")}
+        client = {"name": "peerturn", "version": _own_version()}
         greeting = {"clientInfo": client, "capabilities": {"experimentalApi": True}}
         try:
             require_version(self.call("initialize", greeting)["userAgent"])
@@ -95,6 +117,11 @@ class Link(ABC):
         except BaseException:
             self.close()
             raise
+
+
+@cache
+def _own_version() -> str:
+    return version("peerturn")
 
 
 def is_reply(message: Json, call_id: int | None) -> bool:

@@ -10,7 +10,7 @@ from peerturn.executors.codex.errors import ServerStopping
 from peerturn.executors.codex.link import Link, in_background
 from peerturn.executors.codex.own_server import Launch, OwnServer
 from peerturn.executors.codex.shared_server import SharedServer
-from peerturn.executors.codex.thread import NativeThread, Step
+from peerturn.executors.codex.thread import ACCOUNT, NativeThread, Step
 
 # Longer than a worker takes between the steps of a Turn, or between two looks at a busy thread.
 _KEEP_SECONDS = 2.0
@@ -57,8 +57,11 @@ class ThroughServers:
             kept.link.close()
             kept = None
         thread = kept if kept and go_on else self._find(thread_id, kept)
+        is_read = thread is not kept and bool(thread.facts)
         try:
-            yield thread.read()
+            # All that follows a run is to compare identities.
+            with thread.link.asking_ahead(*[ACCOUNT] * (after is Step.RUN)):
+                yield thread if is_read else thread.read()
         finally:
             if thread.link.is_attended:
                 self._last_open[thread_id] = time.monotonic()

@@ -3,7 +3,7 @@
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
@@ -19,11 +19,13 @@ from peerturn.executors.codex.errors import (
 from peerturn.executors.codex.files import Permissions, has_writer
 from peerturn.executors.codex.identity import report_of
 from peerturn.executors.codex.link import Link
-from peerturn.executors.codex.protocol import Json
+from peerturn.executors.codex.protocol import Call, Json
 
 # The UI keeps to itself what the person queues with Tab, and sends it when a turn has ended.
 _RIGHT_OF_WAY_SECONDS = 0.5
 _TURNS_PER_PAGE = 5
+
+ACCOUNT = Call("account/read", {})
 
 _OPEN_ELSEWHERE = (
     "The thread is open in a Codex that does not use the shared server. Close it there, or open "
@@ -73,8 +75,20 @@ class NativeThread:
     def call(self, method: str, **params: object) -> Json:
         return self.link.call(method, {"threadId": self.id, **params})
 
+    def asking_ahead(self) -> AbstractContextManager[None]:
+        """For a block that calls `require_free` and `report`."""
+        about = {"threadId": self.id}
+        calls = [ACCOUNT]
+        if "config" not in vars(self):
+            calls.append(Call("config/read", {"cwd": self.facts["cwd"]}))
+        if not self.is_loaded:
+            calls += [Call("thread/queue/list", about), Call("thread/goal/get", about)]
+        elif self.link.is_attended:
+            calls.append(Call("thread/turns/list", about | {"itemsView": "notLoaded", "limit": 1}))
+        return self.link.asking_ahead(*calls)
+
     def report(self) -> dict[str, str]:
-        return report_of(self.facts, self.link.call("account/read", {}))
+        return report_of(self.facts, self.link.call(*ACCOUNT))
 
     def require_free(self) -> None:
         """It changes nothing, and raises `ThreadBusy` with whatever would fail a Turn."""
