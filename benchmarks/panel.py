@@ -28,8 +28,9 @@ class Empty(App):
 
 Empty().run()
 """
-# `peerturn` starts by making the collector lazier, which any Textual app could do too.
-TUNED_APP = f"import gc; gc.set_threshold(100_000)\n{EMPTY_APP}"
+# The panel turns the collector off until it has drawn, which any Textual app could do too.
+TUNED_APP = f"import gc; gc.disable()\n{EMPTY_APP}"
+IMPORTING_APP = f"import gc; gc.disable()\nimport click, peerturn.handles.runtime\n{EMPTY_APP}"
 TERMINAL = {"TERM": "xterm-256color", "LC_ALL": "C.UTF-8", "COLUMNS": "160", "LINES": "45"}
 QUIET_SECONDS = 0.15
 # Each round ends where it began.
@@ -95,7 +96,8 @@ def started(*command):
 def opening(panel, rounds):
     sides = {
         "an empty Textual app": ((sys.executable, "-c", EMPTY_APP), b"Ready"),
-        "the same with the collector tuned": ((sys.executable, "-c", TUNED_APP), b"Ready"),
+        "the same with the collector off": ((sys.executable, "-c", TUNED_APP), b"Ready"),
+        "and importing peerturn": ((sys.executable, "-c", IMPORTING_APP), b"Ready"),
         "peerturn panel, to its first rows": (panel, b"Collaborator"),
     }
     times = defaultdict(list)

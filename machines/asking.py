@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 
+from peerturn.machines.lifecycle.entry import OWED
 from peerturn.machines.lifecycle.states import AnswerState
 from peerturn.machines.lifecycle.tables import ANSWER
-from peerturn.machines.progress import Stage
+from peerturn.machines.progress import Action, Stage
+from peerturn.machines.records import RequestView
 from peerturn.machines.values import codec
 from peerturn.machines.values.brief import Brief
 from peerturn.machines.values.parties import RequesterRef
@@ -24,9 +26,14 @@ def is_over(stage: Stage) -> bool:
     return stage in (Stage.CONSUMED, Stage.CANCELLED)
 
 
-def is_about_to_be_published(answer: AnswerState | None) -> bool:
-    """Its Turn failed after giving a valid answer, which a worker will publish."""
-    return answer in (AnswerState.OWED, AnswerState.UNVERIFIED)
+def is_under_way(view: RequestView) -> bool:
+    """Whether a result may come of waiting, and of retrying once its queue has room.
+
+    A Turn may have failed after giving a valid answer, which a worker will publish.
+    """
+    return Action.ASK_AGAIN not in view.actions and (
+        view.stage.in_flight or Action.RETRY in view.actions or view.answer_state in OWED
+    )
 
 
 def may_yet_be_published(answer: AnswerState | None) -> bool:

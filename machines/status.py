@@ -75,6 +75,11 @@ class StatusItem:
         return self.turn_state is TurnState.COMPLETED or self.stage in answered
 
     @property
+    def awaits_observation(self) -> bool:
+        """Its Turn has ended, but a worker may yet publish its answer."""
+        return self.actions == (Action.OBSERVE,)
+
+    @property
     def may_stop(self) -> bool:
         """It has a Turn to stop, or an answer to give up."""
         is_live = self.turn_state is not None and self.turn_state not in TURN.final

@@ -87,7 +87,9 @@ class ItemTable:
                 sign = mark(item)
                 sign.pad_left(self._mark_width - sign.cell_len)
                 yield from indent(self._row(item), sign + " " * GAP)
-                if item.detail and item.cause in TOLD_BY_DETAIL and not item.result_state:
+                is_unreadable = item.result_state and not item.decision
+                is_told = item.cause in TOLD_BY_DETAIL and not item.result_state
+                if item.detail and (is_told or is_unreadable):
                     detail = excerpt(item.detail, "red")
                     yield from indent(clip(detail, self._inner, 2), self._margin)
             if note:

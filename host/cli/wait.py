@@ -10,7 +10,6 @@ from peerturn.cli.context import Options
 from peerturn.cli.looking import find_item, id_of, item_view
 from peerturn.cli.screen import Screen, spinner, with_screen
 from peerturn.handles.runtime import Runtime
-from peerturn.machines.progress import Action
 from peerturn.machines.status import StatusItem
 from peerturn.render.words import short
 
@@ -54,7 +53,7 @@ def _at_rest(runtime: Runtime, name: str, timeout: float | None) -> StatusItem:
     """The library's wait ends with the Turn, though a worker may yet publish its answer."""
     deadline = time.monotonic() + (math.inf if timeout is None else timeout)
     item = runtime.wait(name, timeout=timeout)
-    while item.actions == (Action.OBSERVE,) and _is_served(runtime, item.session_id):
+    while item.awaits_observation and _is_served(runtime, item.session_id):
         if (left := deadline - time.monotonic()) <= 0:
             raise TimeoutError
         time.sleep(min(left, _GLANCE_SECONDS))  # A worker's death commits nothing to wait for.

@@ -24,6 +24,7 @@ from peerturn.machines.status import (
 )
 from peerturn.persistence.store import Store
 from peerturn.persistence.tables import status as queries
+from peerturn.persistence.tables.entries import DAMAGED
 from peerturn.reads import find, sources
 from peerturn.reads.queues import Queues
 
@@ -176,17 +177,18 @@ def item(store: Store, entry: Entry, queues: Queues) -> StatusItem:
     )
     if not entry.is_peer:
         return of_turn
-    conclusion = store.texts.conclusion(entry) if entry.result_state else None
+    conclusion = store.texts.intact_conclusion(entry) if entry.result_state else None
     return evolve(
         of_turn,
         origin=Origin.PEER,
-        created_at=store.texts.input(entry).created_at,
+        created_at=store.texts.sent_at(entry),
+        detail=DAMAGED if entry.result_state and not conclusion else entry.detail,
         request_id=entry.request_id,
         requester=store.requesters.get(entry.requester),
         parent_request_id=store.sources.parent_request_id(entry.source),
         revision=entry.revision,
         stage=progress.stage(entry),
-        result_key=entry.result_key if conclusion else None,
+        result_key=entry.result_key if entry.result_state else None,
         result_state=entry.result_state,
         decision=conclusion.decision if conclusion else None,
         recovered=entry.recovered,

@@ -54,7 +54,7 @@ async def ask(
             sent = await send(requester, runtime, question)
     if isinstance(sent, Ungranted):
         return await _without_grant(requester, runtime, sent.source.parent_request_id, command)
-    if _is_under_way(sent):
+    if asking.is_under_way(sent):
         hindrance = f" ({sent.blocked_by}). {sent.next_step}" if sent.blocked_by else "."
         await tell(f"Waiting for {sent.recipient.session_id} to answer{hindrance}")
     try:
@@ -85,26 +85,17 @@ async def _is_newly_allowed(
             return is_new
 
 
-def _is_under_way(view: RequestView) -> bool:
-    """Whether a result may come of waiting, and of retrying once its queue has room."""
-    return Action.ASK_AGAIN not in view.actions and (
-        view.stage.in_flight
-        or Action.RETRY in view.actions
-        or asking.is_about_to_be_published(view.answer_state)
-    )
-
-
 async def _wait_for_answer(
     requester: Requester, view: RequestView, left: Callable[[], float]
 ) -> None:
     with suppress(TimeoutError):
-        while left() and _is_under_way(view):
+        while left() and asking.is_under_way(view):
             view = await requester.wait_async(view.request_id, timeout=left())
             if view.stage.in_flight:  # Only a cycle ends the wait for one that is.
                 return
             if view.actions == (Action.RETRY,):
                 view = await asynchronous(retry)(requester, view)
-            elif _is_under_way(view):
+            elif asking.is_under_way(view):
                 await asyncio.sleep(min(left(), _GLANCE))
 
 
@@ -143,7 +134,7 @@ def _outcome(requester: Requester, request_id: str, room: float) -> Reply:
         "revision": view.revision,
         "revision_digest": view.digest,
         "blocked_by": view.blocked_by,
-        "under_way": _is_under_way(view),
+        "under_way": asking.is_under_way(view),
         "turn": view.turn and replies.turn(view.turn),
         "next_cursor": cursor,
     }

@@ -55,6 +55,10 @@ class Texts:
         operation_id, reason, brief, _, created_at = self._input(entry)
         return Input(operation_id, reason, brief, created_at)
 
+    def sent_at(self, entry: Entry) -> float:
+        sql = "SELECT CAST(created_at AS REAL) FROM peerturn_inputs WHERE entry = ?"
+        return float(self._db.value(sql, (entry.id,)) or 0)
+
     def data(self, entry: Entry) -> str | None:
         return self._input(entry)[3] if entry.has_data else None
 
@@ -99,11 +103,13 @@ class Texts:
             return recalled
         for stored, text in self._db.rows(_CONCLUSION, (entry.id,)):
             require_intact("the result of Turn {}", entry.key, stored, text)
-            try:
-                return Conclusion.of_published(text)
-            except (LookupError, ValueError, TypeError, AttributeError):
-                raise damaged(f"the result of Turn {entry.key} cannot be read") from None
+            return _concluded(entry, text)
         raise damaged(f"the result of Turn {entry.key} is missing")
+
+    def intact_conclusion(self, entry: Entry) -> Conclusion | None:
+        """For an overview, in which one damaged text must not hide everything else."""
+        rows = self._db.rows(_CONCLUSION, (entry.id,))
+        return _concluded(entry, rows[0][1]) if rows and is_intact(*rows[0]) else None
 
     def route(self, entry: Entry) -> tuple[str, Recipient]:
         """The parent request and the recipient that a revision is for."""
@@ -151,3 +157,10 @@ class Texts:
     def _put(self, table: str, entry: Entry, text: str) -> None:
         sql = f"INSERT OR REPLACE INTO {table} VALUES (?, ?, ?)"
         self._db.write_work(sql, (entry.id, checksum(text), text))
+
+
+def _concluded(entry: Entry, text: str) -> Conclusion:
+    try:
+        return Conclusion.of_published(text)
+    except (LookupError, ValueError, TypeError, AttributeError):
+        raise damaged(f"the result of Turn {entry.key} cannot be read") from None

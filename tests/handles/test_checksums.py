@@ -13,6 +13,21 @@ def test_a_changed_answer_is_not_read(scene, path):
         scene.requester.read()
 
 
+@pytest.mark.parametrize(
+    "damage", ["peerturn_outputs SET text = text || ' '", "peerturn_inputs SET brief = '{}'"]
+)
+def test_one_changed_text_hides_no_other_work_from_status(scene, path, damage):
+    answered(scene, "Refund 1000")
+    sql(path, f"UPDATE {damage}")
+    scene.say("Still here")
+    items = scene.runtime.status().conversations[0].items
+    assert [(each.turn_state, each.result_key) for each in items] == [
+        ("queued", None),
+        ("published", "conclusion"),
+    ]
+    assert ("checksum" in (items[1].detail or "")) == ("outputs" in damage)
+
+
 @pytest.mark.parametrize("column", ["message", "brief", "reason"])
 def test_changed_input_does_not_reach_the_model(scene, path, column):
     scene.ask("Refund 1000")

@@ -1,9 +1,11 @@
 """What `ask` calls a question, and when it takes one to be over."""
 
 import re
+from types import SimpleNamespace
 
 from peerturn import AnswerState, RequesterRef, Stage, testing
 from peerturn.machines import asking
+from peerturn.machines.progress import Action
 
 
 def test_a_source_is_named_after_its_requester_and_its_job():
@@ -33,8 +35,20 @@ def test_only_the_askers_own_act_ends_a_question():
     assert set(filter(asking.is_fruitless, Stage)) == {"failed", "cancelled"}
 
 
+def view(stage, *actions, answer=None):
+    return SimpleNamespace(stage=stage, actions=actions, answer_state=answer)
+
+
 def test_an_answer_is_worth_waiting_for_unless_its_owner_must_act():
-    assert set(filter(asking.is_about_to_be_published, AnswerState)) == {"owed", "unverified"}
+    awaited = {each for each in AnswerState if asking.is_under_way(view(Stage.FAILED, answer=each))}
+    assert awaited == {"owed", "unverified"}
+
+
+def test_a_request_is_under_way_in_its_queue_or_before_it_unless_it_must_be_asked_again():
+    assert asking.is_under_way(view(Stage.QUEUED))
+    assert asking.is_under_way(view(Stage.PENDING, Action.RETRY))
+    assert not asking.is_under_way(view(Stage.PENDING, Action.ALLOW))
+    assert not asking.is_under_way(view(Stage.QUEUED, Action.ASK_AGAIN))
 
 
 def test_an_answer_may_yet_be_published_until_it_is_recovered_or_given_up():
