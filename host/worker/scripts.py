@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from typing import Literal, NamedTuple
 
@@ -152,8 +151,6 @@ class Scripts:
             failure = failure._replace(cause=Cause.SHUTDOWN, detail=SHUT_DOWN)
 
         def fail() -> None:
-            with suppress(Pruned):
-                turns.expire(store, key)  # The executor may have seen the deadline before we did.
             # Any other cause is a stop, and an executor is meant to raise then.
             if turns.fail(store, key, **failure._asdict()).cause in _FAULTS:
                 run_logger.error("The executor failed on %r", claim, exc_info=error)

@@ -13,7 +13,7 @@ from peerturn.machines.errors import Busy, PeerturnError, Pruned
 from peerturn.machines.lifecycle import answers, turns
 from peerturn.machines.lifecycle.answers import Verdict
 from peerturn.machines.lifecycle.entry import Entry
-from peerturn.machines.lifecycle.queue import Pause
+from peerturn.machines.lifecycle.queue import Failure, Pause
 from peerturn.machines.lifecycle.states import Cause
 from peerturn.machines.records import Turn
 from peerturn.machines.values.output import Output
@@ -133,7 +133,7 @@ def fail(
         turns.fail(entry, cause, detail, now)
         if had_output:
             _keep_answer(store, entry, output, now, unobserved=bool(entry.observed))
-        _save_after_run(store, entry, retry_after, now)
+        _save_after_run(store, entry, Failure(cause, detail, retry_after), now)
         return records.turn_with(store, entry, output)
 
 
@@ -151,10 +151,10 @@ def _add_conclusion(store: Store, entry: Entry, verdict: Verdict, output: Output
         store.texts.add_conclusion(entry, verdict.conclusion, output)
 
 
-def _save_after_run(store: Store, entry: Entry, retry_after: float | None, now: float) -> None:
+def _save_after_run(store: Store, entry: Entry, said: Failure | None, now: float) -> None:
     def after(pause: Pause) -> Pause:
         person_waiting = pause.people_first and store.queues.has_human_turn(entry.session_id)
-        return pause.after(entry, retry_after, now, person_waiting=person_waiting)
+        return pause.after(entry, said, now, person_waiting=person_waiting)
 
     store.queues.change_pause(entry.session_id, after)
     store.entries.save(entry, now)

@@ -7,6 +7,7 @@ from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.lifecycle.guards import Situation
 from peerturn.machines.lifecycle.states import Cause, TurnState
 from peerturn.machines.lifecycle.tables import TURN
+from peerturn.machines.lifecycle.turns import shorten
 from peerturn.machines.values import codec
 from peerturn.machines.values.parties import Identity
 
@@ -16,6 +17,14 @@ FIRST_BACK_OFF = 15.0
 LONGEST_BACK_OFF = 900.0
 LONGEST_PAUSE = 7 * 24 * HOUR
 _ERASED_RUN_SECONDS = 60
+
+
+class Failure(NamedTuple):
+    """What a holder says of a run. A Turn that was being stopped ends with another cause."""
+
+    cause: Cause
+    detail: str
+    retry_after: float | None = None
 
 
 class Pause(NamedTuple):
@@ -31,20 +40,25 @@ class Pause(NamedTuple):
         return self.until is not None and now < self.until
 
     def after(
-        self, ran: Entry, retry_after: float | None, now: float, *, person_waiting: bool
+        self, ran: Entry, said: Failure | None, now: float, *, person_waiting: bool
     ) -> "Pause":
         """How it stands after the moves that a holder has just made for this Turn."""
         if not any(move.machine == TURN.name for move in ran.moves):
             return self
         if ran.turn_state in (TurnState.SAVED_OUTPUT, TurnState.COMPLETED):
             return Pause(people_first=self.people_first and person_waiting)
-        if ran.cause not in (Cause.OUTAGE, Cause.EXECUTOR_ERROR, Cause.TIMED_OUT):
+        if said and said.cause is Cause.OUTAGE:
+            return self._begun(shorten(said.detail), said.retry_after, now)
+        if ran.cause not in (Cause.EXECUTOR_ERROR, Cause.TIMED_OUT):
             return self
-        if ran.cause is not Cause.OUTAGE and self.failures + 1 < FAILURES_IN_AN_OUTAGE:
+        if self.failures + 1 < FAILURES_IN_AN_OUTAGE:
             return self._replace(failures=self.failures + 1)
+        return self._begun(ran.detail, None, now)
+
+    def _begun(self, reason: str | None, retry_after: float | None, now: float) -> "Pause":
         back_off = min(2 * self.back_off or FIRST_BACK_OFF, LONGEST_BACK_OFF)
         seconds = back_off if retry_after is None else min(retry_after, LONGEST_PAUSE)
-        return Pause(FAILURES_IN_AN_OUTAGE, back_off, now + seconds, ran.detail, self.people_first)
+        return Pause(FAILURES_IN_AN_OUTAGE, back_off, now + seconds, reason, self.people_first)
 
     def resumed(self) -> "Pause":
         """One more failure pauses it again, so a resume that comes too soon costs one Turn."""

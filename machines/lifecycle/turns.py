@@ -124,7 +124,9 @@ def publish_nothing(entry: Entry, now: float) -> None:
 
 
 def fail(entry: Entry, cause: Cause, detail: str, now: float) -> None:
-    """The holder gave up or is gone."""
+    """The holder gave up or is gone. It may be the first to have seen that the deadline passed."""
+    if entry.held:
+        expire(entry, now)
     if entry.turn_state is TurnState.INTERRUPTING:
         _confirm_stop(entry, now)
     elif entry.held:

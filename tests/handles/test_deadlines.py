@@ -93,3 +93,32 @@ def test_it_ends_a_wait_though_the_turns_holder_has_died(timed, clock, path):
         other.conversation("session-1").claim()
     clock.now += 60
     assert timed.requester.wait(receipt.request_id, timeout=0).turn.cause == "expired"
+
+
+@pytest.mark.parametrize("saved", [False, True])
+@pytest.mark.parametrize("says_so", [False, True])
+def test_a_holder_that_gives_up_after_it_has_not_failed_and_pauses_nothing(
+    timed, clock, saved, says_so
+):
+    for number in range(3):
+        brief = testing.brief()
+        timed.requester.request("parent-1", timed.recipient, f"op-{number}", brief, expires_in=60)
+        with timed.conversation.claim() as claim:
+            if saved:
+                claim.save_output(testing.answer(claim))
+            clock.now += 60
+            assert claim.should_stop()
+            if says_so:
+                claim.fail("It was told to stop")
+        assert outcome(timed, claim.turn.key) == EXPIRED
+    assert blocker(timed, timed.ask()) is None
+    assert (timed.requester.read(), timed.runtime.verify()) == ([], [])
+
+
+def test_the_next_claim_settles_a_lost_turn_after_it_as_recover_would(timed, clock, path):
+    receipt = ask(timed)
+    with Runtime(path, clock=clock) as other:
+        other.conversation("session-1").claim()
+    clock.now += 60
+    assert timed.conversation.claim() is None
+    assert outcome(timed, receipt.turn_key) == EXPIRED

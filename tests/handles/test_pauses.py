@@ -1,5 +1,6 @@
 """An outage pauses a queue, and does not burn it."""
 
+import time
 from asyncio import CancelledError
 
 import pytest
@@ -123,3 +124,41 @@ def test_cancelled_tasks_are_no_outage(timed, clock):
         with pytest.raises(CancelledError), timed.conversation.claim():
             raise CancelledError
     assert (outcome(timed, key), paused_for(timed, clock)) == (("failed", "shutdown"), None)
+
+
+@pytest.mark.parametrize(
+    ("stopped_by", "ends_as"),
+    [
+        ("deadline", ("failed", "expired")),
+        ("cancel", ("cancelled", None)),
+        ("owner", ("failed", "stopped")),
+    ],
+)
+def test_an_outage_pauses_the_queue_though_its_turn_was_being_stopped(
+    timed, clock, stopped_by, ends_as
+):
+    brief = testing.brief()
+    first = timed.requester.request("parent-1", timed.recipient, "op", brief, expires_in=5)
+    second, claim = timed.ask(), timed.conversation.claim()
+    if stopped_by == "deadline":
+        clock.now += 5
+    elif stopped_by == "cancel":
+        timed.cancel(first)
+    else:
+        timed.conversation.stop(first.turn_key)
+    claim.outage("Rate limited", retry_after=600)
+    assert (outcome(timed, first.turn_key), paused_for(timed, clock)) == (ends_as, 600)
+    assert timed.runtime.request(second.request_id).blocked_detail == "Rate limited"
+
+
+def test_an_executor_that_retries_its_provider_until_the_timeout_burns_one_turn(timed, clock):
+    def retry_until_stopped(claim):
+        while not claim.should_stop():
+            time.sleep(0.005)
+        raise Outage("Still rate limited", retry_after=600)
+
+    first, second = timed.ask(), timed.ask()
+    model = testing.ScriptedExecutor(retry_until_stopped)
+    assert Worker(timed.runtime, model, turn_timeout=0.05).drain() == 1
+    assert outcome(timed, first.turn_key) == ("failed", "timed_out")
+    assert (blocker(timed, second), paused_for(timed, clock)) == ("paused", 600)

@@ -7,7 +7,7 @@ import pytest
 from peerturn import Cause, testing
 from peerturn.machines import Situation
 from peerturn.machines.lifecycle import queue
-from peerturn.machines.lifecycle.queue import ErasedRun, Pause, Server
+from peerturn.machines.lifecycle.queue import ErasedRun, Failure, Pause, Server
 from support.entries import ELIGIBLE, NOW, human, peer
 
 
@@ -21,7 +21,8 @@ def ended(cause=None):
 
 
 def test_a_pause_keeps_its_reason_until_it_is_resumed_and_its_record_until_an_answer():
-    paused = Pause(people_first=True).after(ended(Cause.OUTAGE), None, NOW, person_waiting=True)
+    said = Failure(Cause.OUTAGE, "Down")
+    paused = Pause(people_first=True).after(ended(Cause.OUTAGE), said, NOW, person_waiting=True)
     assert paused == Pause(3, 15, NOW + 15, "Down", people_first=True)
     assert paused.resumed() == Pause(3, 15, people_first=True)
     assert paused.after(ended(), None, NOW, person_waiting=False) == Pause()
@@ -32,7 +33,20 @@ def test_a_pause_keeps_its_reason_until_it_is_resumed_and_its_record_until_an_an
 @pytest.mark.parametrize("cause", Cause)
 def test_only_the_executors_own_failures_count_towards_an_outage(cause):
     counted = {Cause.OUTAGE: 3, Cause.EXECUTOR_ERROR: 1, Cause.TIMED_OUT: 1}.get(cause, 0)
-    assert Pause().after(ended(cause), None, NOW, person_waiting=False).failures == counted
+    said = Failure(cause, "Down")
+    assert Pause().after(ended(cause), said, NOW, person_waiting=False).failures == counted
+
+
+def test_an_outage_is_what_the_holder_says_whatever_ended_the_turn():
+    said = Failure(Cause.OUTAGE, "x" * 5_000, 60)
+    paused = Pause().after(ended(Cause.EXPIRED), said, NOW, person_waiting=False)
+    assert paused == Pause(3, 15, NOW + 60, "x" * 4_000)
+
+
+@pytest.mark.parametrize("said", [None, Failure(Cause.EXECUTOR_ERROR, "Interrupted")])
+def test_the_third_failure_pauses_for_a_back_off_with_the_turns_own_detail(said):
+    paused = Pause(2).after(ended(Cause.TIMED_OUT), said, NOW, person_waiting=False)
+    assert paused == Pause(3, 15, NOW + 15, "Down")
 
 
 def test_an_erased_run_keeps_its_own_thread_for_a_minute():

@@ -275,3 +275,11 @@ def test_other_output_a_second_time_is_told_that_the_first_is_kept():
 
 def test_a_full_queue_names_the_request_that_was_kept():
     assert f"{REQUEST_ID} is kept as pending" in str(QueueFull(REQUEST_ID))
+
+
+@pytest.mark.parametrize(("deadline", "cause"), [(NOW, "expired"), (NOW + 1, "executor_error")])
+def test_a_holder_that_gives_up_after_the_deadline_ends_the_turn_as_expired(deadline, cause):
+    entry = running()
+    entry.expires_at = deadline
+    give_up(entry)
+    assert (entry.turn_state, entry.cause, entry.ended_at) == ("failed", cause, NOW)

@@ -129,9 +129,13 @@ class Changes(Sights):
             self._move(turn, "turn", "fail" if slot.cause else "cancel")
 
     def _fail(self, turn, cause):
+        slot = self.slots[turn]
+        if slot.overdue and slot.turn in ("running", "saved-output"):
+            self._halt(turn, "expired")
+            self._count_failure(cause if cause == "outage" else None)
         if self.slots[turn].turn == "interrupting":
             self._end_interruption(turn)
-            self._count_failure(self.slots[turn].cause)
+            self._count_failure(cause if cause == "outage" else self.slots[turn].cause)
         elif self.slots[turn].turn in HELD:
             self._move(turn, "turn", "fail", cause=cause)
             self._count_failure(cause)
