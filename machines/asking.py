@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from peerturn.machines.lifecycle.entry import OWED
+from peerturn.machines.lifecycle.sources import Source
 from peerturn.machines.lifecycle.states import AnswerState
 from peerturn.machines.lifecycle.tables import ANSWER
 from peerturn.machines.progress import Action, Stage
@@ -14,6 +15,14 @@ from peerturn.machines.values.parties import RequesterRef
 
 def source_id(requester: RequesterRef, job: str) -> str:
     return f"job-{codec.digest([requester, job])[:16]}"
+
+
+def may_be_a_question(source: Source, *, quotes_a_brief: bool) -> bool:
+    """Whether a source's purpose may be a copy of a brief's, as it is when no job is named.
+
+    Once its briefs are gone nothing shows that one was named, so any source of `ask`'s may be.
+    """
+    return quotes_a_brief or source.parent_request_id == source_id(source.requester, source.purpose)
 
 
 def operation_id(parent_request_id: str, session_id: str, brief: Brief, time: int) -> str:

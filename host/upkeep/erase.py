@@ -2,6 +2,7 @@
 
 from attrs import evolve
 
+from peerturn.machines import asking
 from peerturn.machines.lifecycle import grants
 from peerturn.machines.lifecycle.entry import Lane
 from peerturn.machines.lifecycle.queue import ErasedRun
@@ -47,15 +48,19 @@ def _end_its_work(store: Store, known: ConversationRow) -> None:
         for lane in (Lane.HELD, Lane.QUEUED, Lane.OWED, Lane.FAILED, Lane.DROPPED):
             for entry in store.entries.in_lane(lane, known.session_id):
                 if entry.held:
-                    store.queues.add_erased_run(ErasedRun.of(entry, known.identity, now))
+                    thread = store.conversations.thread(entry.ran_on or known.address)
+                    store.queues.add_erased_run(ErasedRun.of(entry, thread, now))
                 owner.stop(store, entry, now, force=True)
         store.grants.move(grants.revoke(store.grants.states(None, known.session_id)), now)
-        # `ask` names a job after its question, and so keeps a copy of the brief's purpose.
-        for name in store.sources.quoting_briefs(known.session_id):
-            source_id, source = find.source(store, name)
-            sources.close_source(
-                store, store.sources.requester(source_id), source.requester, name, now
-            )
+        _forget_its_questions(store, known.session_id, now)
+
+
+def _forget_its_questions(store: Store, session_id: str, now: float) -> None:
+    for name, quotes_a_brief in store.sources.that_may_quote_briefs(session_id):
+        source_id, source = find.source(store, name)
+        if asking.may_be_a_question(source, quotes_a_brief=quotes_a_brief):
+            requester = store.sources.requester(source_id)
+            sources.close_source(store, requester, source.requester, name, now)
             store.sources.reword(source_id, evolve(source, purpose=_ERASED, to=None))
 
 

@@ -79,15 +79,18 @@ class ErasedRun(NamedTuple):
     """Nobody can force a Turn that is gone to stop, so a hung one keeps its thread only so long."""
 
     @classmethod
-    def of(cls, entry: Entry, identity: Identity, now: float) -> "ErasedRun":
-        return cls(entry.key, entry.holder or "", _thread(identity), now + _ERASED_RUN_SECONDS)
+    def of(cls, entry: Entry, thread: tuple[str, str], now: float) -> "ErasedRun":
+        """`thread` is the executor and the native thread that it started on."""
+        return cls(entry.key, entry.holder or "", _digest(*thread), now + _ERASED_RUN_SECONDS)
 
     def takes(self, identity: Identity, now: float) -> bool:
-        return now < self.until and self.thread == _thread(identity)
+        return now < self.until and self.thread == _digest(
+            identity.executor, identity.native_thread
+        )
 
 
-def _thread(identity: Identity) -> str:
-    return codec.digest([identity.executor, identity.native_thread])
+def _digest(executor: str, native_thread: str) -> str:
+    return codec.digest([executor, native_thread])
 
 
 def places_taken(entry: Entry, queued: int, over_budget: Iterable[tuple[Entry, int]]) -> int:

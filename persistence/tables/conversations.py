@@ -94,6 +94,13 @@ class Conversations:
             raise damaged(f"address {address} is missing")
         return decode_recipient(*row)
 
+    def thread(self, address: int) -> tuple[str, str]:
+        """Its executor and native thread, which its conversation may have left since."""
+        sql = "SELECT executor, native_thread FROM peerturn_addresses WHERE id = ?"
+        for executor, native_thread in self._db.rows(sql, (address,)):
+            return executor, native_thread
+        raise damaged(f"address {address} is missing")
+
     def save(self, session_id: str, identity: Identity, title: str, *, connected: bool) -> None:
         address = self._address(session_id, identity)
         encoded = codec.dumps(codec.unstructure(identity))

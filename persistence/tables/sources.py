@@ -74,19 +74,29 @@ class Sources:
         rows = self._db.rows(f"{_SELECT} WHERE s.wants IS NOT NULL")
         return [(row[0], _source(row)) for row in rows]
 
-    def quoting_briefs(self, session_id: str) -> list[str]:
-        """The sources that only this conversation has allowed, and whose purpose is a brief's."""
+    def that_may_quote_briefs(self, session_id: str) -> list[tuple[str, bool]]:
+        """Of the sources that only this conversation has allowed, the ids of two kinds.
+
+        With true come those whose purpose is a brief's, and with false those that have no briefs.
+        """
         rows = self._db.rows(
-            """SELECT DISTINCT s.parent_request_id FROM peerturn_entries e
-            JOIN peerturn_inputs i ON i.entry = e.id
-            JOIN peerturn_sources s ON s.id = e.source AND s.purpose = i.message
-            WHERE e.session_id = :session AND NOT EXISTS (
+            """WITH quoting (source, quotes) AS (
+                SELECT e.source, max(s.purpose = i.message) FROM peerturn_entries e
+                JOIN peerturn_inputs i ON i.entry = e.id JOIN peerturn_sources s ON s.id = e.source
+                WHERE e.session_id = :session GROUP BY e.source
+            )
+            SELECT s.parent_request_id, quotes
+            FROM peerturn_sources s LEFT JOIN quoting ON source = s.id
+            WHERE quotes IS NOT 0 AND s.id IN (
+                SELECT g.source FROM peerturn_addresses a JOIN peerturn_grants g ON g.address = a.id
+                WHERE a.session_id = :session
+            ) AND NOT EXISTS (
                 SELECT 1 FROM peerturn_grants g JOIN peerturn_addresses a ON a.id = g.address
                 WHERE g.source = s.id AND a.session_id != :session
             )""",
             {"session": session_id},
         )
-        return [name for (name,) in rows]
+        return [(name, bool(quotes)) for name, quotes in rows]
 
     def add(
         self, parent_request_id: str, requester: int, purpose: str, operator: str | None, now: float

@@ -7,6 +7,7 @@ from unittest.mock import Mock
 import pytest
 
 from peerturn import NotFound, Pruned, Runtime, testing
+from peerturn.machines import asking
 from support.steps import answered, moves, run
 
 WORD = "zq9secret"
@@ -164,3 +165,53 @@ def test_a_source_that_is_named_after_an_erased_question_loses_its_purpose(runti
     scene.conversation.erase()
     assert subprocess.run(["grep", "-rl", WORD, path.parent]).returncode == 1
     assert (runtime.source("parent-1").open, runtime.verify()) == (False, [])
+
+
+def asked_as_its_own_job(runtime):
+    """What `ask` leaves when it is given no job."""
+    name = asking.source_id(runtime.register("source-goal", "requester").ref, WORD)
+    scene = testing.scene(runtime, parent_request_id=name, purpose=WORD)
+    answered_request = scene.ask(WORD)
+    run(scene)
+    scene.requester.read()
+    scene.requester.consume(answered_request.request_id)
+    return scene
+
+
+def test_a_question_that_was_pruned_first_does_not_live_on_as_its_sources_purpose(runtime, path):
+    scene = asked_as_its_own_job(runtime)
+    assert runtime.prune(4e9).requests == 1
+    scene.conversation.erase()
+    assert subprocess.run(["grep", "-rl", WORD, path.parent]).returncode == 1
+    assert runtime.verify() == []
+
+
+def test_a_question_that_two_have_allowed_goes_with_the_last_of_them(runtime, path):
+    scene = asked_as_its_own_job(runtime)
+    other = runtime.connect("other", testing.identity("other"))
+    other.allow(scene.parent_request_id)
+    scene.conversation.erase()
+    assert [(each.state, each.purpose) for each in other.grants()] == [("allowed", WORD)]
+    other.erase()
+    assert subprocess.run(["grep", "-rl", WORD, path.parent]).returncode == 1
+
+
+def test_a_job_that_is_known_not_to_be_a_question_stays_open(runtime):
+    by_a_host = testing.scene(runtime)
+    name = asking.source_id(by_a_host.requester.ref, "Ship it")
+    testing.scene(runtime, parent_request_id=name, purpose="Ship it").ask("Is it ready?")
+    by_a_host.conversation.erase()
+    assert [each.purpose for each in runtime.sources()] == ["Ship the invoice fix", "Ship it"]
+
+
+def test_an_erased_turn_keeps_the_thread_that_it_runs_on_and_not_a_later_one(scene):
+    runtime, first = scene.runtime, scene.conversation.identity
+    scene.say()
+    scene.conversation.claim()
+    runtime.connect("session-1", later := testing.identity("later"))
+    scene.conversation.erase()
+    on_first, on_later = runtime.connect("a", first), runtime.connect("b", later)
+    on_first.submit("Hello", key="on-first")
+    on_later.submit("Hello", key="on-later")
+    assert (on_first.claim(), runtime.item("on-first").blocked_by) == (None, "occupied")
+    assert on_later.claim().turn.key == "on-later"

@@ -16,6 +16,17 @@ def test_a_source_is_named_after_its_requester_and_its_job():
     assert name not in (asking.source_id(other, "Ship it"), asking.source_id(one, "Test it"))
 
 
+def test_a_purpose_may_be_a_question_if_a_brief_has_it_or_ask_opened_the_source():
+    requester = RequesterRef("goal", "ginst_" + "1" * 32, "one")
+    by_ask, by_hand = (
+        SimpleNamespace(parent_request_id=name, requester=requester, purpose="Ship it")
+        for name in (asking.source_id(requester, "Ship it"), "parent-1")
+    )
+    assert asking.may_be_a_question(by_ask, quotes_a_brief=False)
+    assert asking.may_be_a_question(by_hand, quotes_a_brief=True)
+    assert not asking.may_be_a_question(by_hand, quotes_a_brief=False)
+
+
 def test_a_question_is_named_after_its_job_its_conversation_its_brief_and_its_time():
     brief = testing.brief()
     variants = [

@@ -51,7 +51,7 @@ def test_the_third_failure_pauses_for_a_back_off_with_the_turns_own_detail(said)
 
 def test_an_erased_run_keeps_its_own_thread_for_a_minute():
     here = testing.identity("here")
-    run = ErasedRun.of(human("running", holder="h"), here, NOW)
+    run = ErasedRun.of(human("running", holder="h"), ("codex", "here"), NOW)
     assert (run.key, run.holder) == ("hello", "h")
     assert run.takes(testing.identity("here", operator="another"), NOW + 59)
     assert not run.takes(here, NOW + 60)
