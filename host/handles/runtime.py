@@ -1,10 +1,11 @@
 """The host's entry to a store."""
 
+import math
 import os
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from datetime import datetime
+from datetime import MINYEAR, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -192,9 +193,7 @@ class Runtime(Looking, Following):
         It keeps every request with a live Turn, an owed or unconsumed result, or a failure that
         its requester can still act on. A retry of what it deleted gets `Pruned`.
         """
-        moment = SECONDS.check(
-            "before", before.timestamp() if isinstance(before, datetime) else before
-        )
+        moment = SECONDS.check("before", _in_seconds(before))
         if progress is not None:
             require_function("progress", progress)
         return prune(self._store, moment, FLAG.check("dry_run", dry_run), progress)
@@ -247,3 +246,12 @@ def _file_name(path: object) -> str:
     if not name or "\0" in name:
         raise InvalidInput('path is empty or holds a NUL. Give a file\'s path, or ":memory:".')
     return name
+
+
+def _in_seconds(moment: float | datetime) -> float:
+    if not isinstance(moment, datetime):
+        return moment
+    try:
+        return max(0.0, moment.timestamp())
+    except (ValueError, OverflowError):  # The local time of the first or the last day there is.
+        return 0.0 if moment.year == MINYEAR else math.inf

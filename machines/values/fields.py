@@ -1,5 +1,6 @@
 """Rules for single values. Each one checks a value, normalises it, and gives its JSON Schema."""
 
+import math
 import re
 from collections.abc import Mapping
 from enum import StrEnum
@@ -154,7 +155,7 @@ class Seconds:
             raise wrong_type(name, "a number of seconds", value)
         if not value >= 0:  # Written this way round to refuse NaN.
             raise InvalidInput(f"{name} must be zero or more seconds.")
-        return value
+        return value if value < 2**63 else math.inf  # A larger whole number overflows in use.
 
     def schema(self) -> dict[str, Any]:
         return {"type": "number", "minimum": 0}

@@ -91,6 +91,11 @@ def test_a_records_schema_comes_from_its_rules_and_their_notes(pet):
     }
 
 
+def test_more_seconds_than_a_store_can_hold_are_for_ever():
+    assert Seconds().check("it", 2**63 - 1) == 2**63 - 1
+    assert Seconds().check("it", 2**63) == Seconds().check("it", 10**400) == float("inf")
+
+
 def test_each_rule_gives_the_schema_of_what_it_checks():
     assert Seconds().schema() == {"type": "number", "minimum": 0}
     assert Text(3, may_be_empty=True).schema()["minLength"] == 0

@@ -278,3 +278,13 @@ def test_holder_files_go_with_their_holders_and_never_before(runtime, scene, pat
     runtime.prune(LATER)
     assert stored.holder_files(path) == []
     assert neighbour.exists()
+
+
+@pytest.mark.parametrize(
+    ("before", "count"),
+    [(datetime.min, 0), (datetime(1960, 1, 1, tzinfo=UTC), 0), (datetime.max, 1), (10**400, 1)],
+    ids=["first", "before the epoch", "last", "huge"],
+)
+def test_a_moment_at_either_end_of_time_takes_nothing_or_everything(scene, before, count):
+    finished_human_turns(scene, 1)
+    assert counts(scene.runtime.prune(before)) == (0, count)
