@@ -11,7 +11,7 @@ from peerturn.machines.lifecycle import answers, requests, turns
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.records import Turn
 from peerturn.machines.values.output import Output
-from support.entries import ELIGIBLE, REVOKED
+from support.entries import ELIGIBLE, REVOKED, peer
 
 REQUEST_ID, DIGEST = "a" * 64, "d" * 64
 VALID = Output.keep(
@@ -283,3 +283,9 @@ def test_a_holder_that_gives_up_after_the_deadline_ends_the_turn_as_expired(dead
     entry.expires_at = deadline
     give_up(entry)
     assert (entry.turn_state, entry.cause, entry.ended_at) == ("failed", cause, NOW)
+
+
+def test_a_late_report_on_a_turn_that_has_ended_moves_nothing_even_after_the_deadline():
+    entry = peer("failed", "owed", expires_at=NOW)
+    give_up(entry)
+    assert entry.moves == []

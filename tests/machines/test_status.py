@@ -1,6 +1,8 @@
 """Corners of how an overview picks its items, and says how they stand."""
 
-from peerturn import Stage, StatusItem
+from attrs import evolve
+
+from peerturn import Action, Stage, StatusItem
 from peerturn.machines import status
 from support.steps import failed, owed, run, serve_by_hand
 
@@ -60,3 +62,10 @@ def test_an_item_says_that_its_result_was_recovered(scene):
     receipt = owed(scene)
     scene.runtime.recover()
     assert StatusItem.of(scene.runtime.request(receipt.request_id)).recovered
+
+
+def test_an_item_awaits_observation_only_when_nothing_else_stands_in_the_way(scene):
+    item = scene.runtime.item(owed(scene).request_id)
+    assert not item.awaits_observation
+    assert evolve(item, actions=(Action.OBSERVE,)).awaits_observation
+    assert not evolve(item, actions=(Action.CONNECT, Action.OBSERVE)).awaits_observation
