@@ -274,7 +274,16 @@ def _if_eligible(entry: Entry, facts: Facts, queue: Queue, limits: Limits) -> Pr
         return _queued(entry, queue)
     if limits.queue_has_room(queue.places_taken(entry)):
         return Progress(Blocker.NOT_ADMITTED, (Action.RETRY,))
-    return Progress(Blocker.QUEUE_FULL, (*_to_advance(queue), Action.RETRY))
+    return _without_room(entry, queue)
+
+
+def _without_room(entry: Entry, queue: Queue) -> Progress:
+    steps, head = (*_to_advance(queue), Action.RETRY), queue.head
+    # Others' Turns that are over budget take no places, so these are its own source's.
+    is_stalled = head and head.queued and queue.over_budget_until(head)
+    if is_stalled and (until := queue.over_budget_until(entry)):
+        return Progress(Blocker.QUEUE_FULL, (Action.RAISE_BUDGET, *steps), until=until)
+    return Progress(Blocker.QUEUE_FULL, steps)
 
 
 def _held(entry: Entry, queue: Queue) -> Progress:

@@ -102,6 +102,17 @@ def test_waiting_in_a_later_turn_for_an_earlier_request_closes_a_ring_too(runtim
     assert there.requester.wait(first.request_id, timeout=0).blocked_by == "cycle"
 
 
+def test_a_request_behind_a_queue_that_its_budget_holds_up_is_told_so(timed, path):
+    timed.conversation.allow("parent-1", turns_per_hour=1)
+    timed.ask(), run(timed)
+    Runtime(path, limits=Limits(queued_peer_turns=1)).close()
+    timed.ask()
+    with pytest.raises(QueueFull) as full:
+        timed.ask()
+    view = timed.requester.inspect(full.value.request_id)
+    assert (view.blocked_by, view.actions) == ("queue_full", ("raise_budget", "work", "retry"))
+
+
 def test_turns_that_are_over_budget_fill_the_queue_only_for_their_own_source(timed, path):
     Runtime(path, limits=Limits(queued_peer_turns=2)).close()
     other = testing.scene(timed.runtime, parent_request_id="parent-2")

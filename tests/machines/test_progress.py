@@ -76,6 +76,24 @@ def test_a_request_out_of_the_queue_is_told_what_would_move_it(entry, facts, exp
     assert progress.of_request(entry, facts, line, Limits()) == expected
 
 
+@pytest.mark.parametrize(
+    ("head", "spent", "expected"),
+    [
+        (FIRST, "queued pending", told("queue_full", "raise_budget work retry", until=50.0)),
+        (FIRST, "queued", told("queue_full", "work retry")),
+        (FIRST, "pending", told("queue_full", "work retry")),
+        (HELD, "running pending", told("queue_full", "wait work retry")),
+        (None, "pending", told("queue_full", "work retry")),
+    ],
+)
+def test_a_full_queue_needs_a_budget_only_if_nothing_else_can_make_room(head, spent, expected):
+    line = queue(head, places=100)
+    line.over_budget_until = lambda entry: (
+        50.0 if (entry.turn_state or "pending") in spent else None
+    )
+    assert progress.of_request(peer(None), ELIGIBLE, line, Limits()) == expected
+
+
 def test_an_earlier_revisions_result_is_still_to_be_read():
     earlier = peer(
         "published", revision_state=RevisionState.SUPERSEDED, result_state=ResultState.PUBLISHED
