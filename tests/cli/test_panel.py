@@ -277,6 +277,52 @@ async def test_the_wheel_and_the_bar_scroll_a_list_and_leave_its_cursor(scene, p
 
 
 @in_a_loop
+async def test_a_double_click_expands_the_row_that_its_first_click_chose(scene, runtime, path):
+    for number in range(5):
+        wanting(runtime, f"fix-{number}", f"Job {number}")
+        scene.say(f"Message {number}")
+    async with opened(path, size=(60, 24)) as panel:
+        await panel.is_on("Job 4")
+        # The first click folds the list above, which moves another row under the mouse.
+        await panel.click("Ship the invoice fix", times=2)
+        await panel.sees("Details", "Ship the invoice fix", inside="#details")
+
+
+@in_a_loop
+async def test_a_size_that_the_terminal_has_had_before_is_drawn_as_it_was(scene, path):
+    scene.say("Hello")
+    async with opened(path, size=(60, 24)) as panel:
+        await panel.press("4")
+        for size in [(160, 30), (60, 24)] * 2:
+            await panel.pilot.resize_terminal(*size)
+            await panel.until(lambda: panel.lines[0].endswith(" 1 conversation "))
+            await panel.sees("s Stop", "t Transcript", "q Quit", inside="#keys")
+        await panel.pilot.resize_terminal(160, 30)
+        await panel.press("1")
+        await panel.pilot.resize_terminal(60, 24)
+        await panel.pilot.resize_terminal(160, 30)
+        await panel.press("4")
+        await panel.pilot.resize_terminal(60, 24)
+        await panel.sees("s Stop", "t Transcript", "q Quit", inside="#keys")
+
+
+@pytest.mark.parametrize("size", [(60, 12), (80, 16), (80, 22), (100, 12)])
+@in_a_loop
+async def test_a_low_terminal_shows_the_cursor_and_the_whole_question(scene, runtime, path, size):
+    testing.scene(runtime, "session-2"), scene.say("Hello")
+    for number in range(5):
+        wanting(runtime, f"fix-{number}", f"Job {number}" + "\nand more" * 30)
+    async with opened(path, size=size) as panel:
+        for key, row in zip("2341", ["session-1", "Ship the", "Hello", "Job 4"], strict=True):
+            await panel.press(key)
+            await panel.is_on(row)
+        await panel.press("a")
+        await panel.sees("Job 4", "session-1", "30 Turns", "n Cancel", "b Budget", inside="#dialog")
+        await panel.press("end")
+        await panel.sees("closes.", inside="#dialog")
+
+
+@in_a_loop
 async def test_keys_are_answered_while_another_process_holds_the_lock(scene, path):
     failed(scene)
     async with opened(path) as panel:

@@ -74,6 +74,12 @@ class Strap(_Lined):
         self._lay_out(width)
         return len(self._lines)
 
+    def on_resize(self) -> None:
+        """Textual recalls the layout for a size that it has seen, and then asks for no height."""
+        if self.size.width != self._width:
+            self._lay_out(self.size.width)
+            self.refresh(layout=True)
+
     def _lay_out(self, width: int) -> None:
         self._width, self._lines = width, list(self._draw(width)) if width else []
 

@@ -8,6 +8,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.events import ScreenResume
+from textual.geometry import Size
 from textual.screen import ModalScreen
 
 from peerturn.cli.consent import Offer
@@ -22,6 +23,21 @@ from peerturn.render.words import Words
 Answer = TypeVar("Answer")
 
 _BUDGETS = 10, 30, 100, 300, None
+_FRAME_LINES = 4
+"""A dialog's two borders, its padding, and the rule over its foot."""
+
+
+class _PageOver(Page):
+    """It leaves room for a foot, however low the terminal is."""
+
+    def __init__(self, foot: Strap, view: View) -> None:
+        super().__init__(view)
+        self._foot = foot
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        taken = _FRAME_LINES + self._foot.get_content_height(container, viewport, width)
+        room = max(viewport.height - taken, 1)
+        return min(super().get_content_height(container, viewport, width), room)
 
 
 class Dialog(ModalScreen[Answer | None], Generic[Answer], inherit_bindings=False):
@@ -32,7 +48,8 @@ class Dialog(ModalScreen[Answer | None], Generic[Answer], inherit_bindings=False
     def __init__(self, title: str, view: View, words: Words) -> None:
         super().__init__()
         self._title, self.words = title, words
-        self.page, self.foot = Page(view), Strap(id="foot")
+        self.foot = Strap(id="foot")
+        self.page = _PageOver(self.foot, view)
 
     def compose(self) -> ComposeResult:
         box = Plain(self.page, self.foot, id="dialog")

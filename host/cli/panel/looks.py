@@ -4,6 +4,7 @@ from rich.style import Style
 from rich.terminal_theme import TerminalTheme
 
 WIDTHS = [(0, "-narrow"), (90, "-medium"), (140, "-wide")]
+HEIGHTS = [(0, "-low"), (22, "-high")]
 
 # What the eight colours that `render` names look like here.
 PALETTE = TerminalTheme(
@@ -57,6 +58,11 @@ Box { background: $paper; }
 .-narrow #lists Pane.-active { max-height: 35vh; }
 .-narrow #queue { height: 1fr; max-height: 100%; }
 .-narrow #details { display: none; }
+
+.-low #waiting { min-height: 4; }
+.-low.-narrow #body Pane { height: 1; min-height: 1; border: none; border-top: round $rule; }
+.-low.-narrow #body Pane.-active { height: auto; max-height: 45vh; border: round $focus; }
+.-low.-narrow #body #queue.-active { height: 1fr; max-height: 100%; }
 
 #body.-expanded #lists, #body.-expanded #queue { display: none; }
 #body.-expanded #details { display: block; }

@@ -18,7 +18,7 @@ from peerturn.cli.panel.boxes import Box, Group, Strap
 from peerturn.cli.panel.deeds import Deed, Deeds
 from peerturn.cli.panel.dialogs import Dialog
 from peerturn.cli.panel.keys import SCROLLING, Hint, bindings, help_view, key_hints
-from peerturn.cli.panel.looks import WIDTHS
+from peerturn.cli.panel.looks import HEIGHTS, WIDTHS
 from peerturn.cli.panel.widgets import Page, Pane
 from peerturn.machines.errors import PeerturnError
 from peerturn.machines.status import ConversationStatus
@@ -35,6 +35,7 @@ class Overview(Screen[None], inherit_bindings=False):
     AUTO_FOCUS = ""
     BLANK = True
     HORIZONTAL_BREAKPOINTS = WIDTHS
+    VERTICAL_BREAKPOINTS = HEIGHTS
     BINDINGS: ClassVar[list[BindingType]] = bindings(
         {
             **SCROLLING,
@@ -80,8 +81,9 @@ class Overview(Screen[None], inherit_bindings=False):
         self._read_at = 0.0
 
     def compose(self) -> ComposeResult:
-        # Textual would add this only after it had drawn everything once without it.
-        self.add_class([name for least, name in WIDTHS if self.app.size.width >= least][-1])
+        # Textual would add these only after it had drawn everything once without them.
+        for steps, extent in zip((WIDTHS, HEIGHTS), self.app.size, strict=True):
+            self.add_class([name for least, name in steps if extent >= least][-1])
         yield from (self._top, self._body, self._news, self._keys)
 
     def on_mount(self) -> None:
@@ -271,13 +273,13 @@ class Overview(Screen[None], inherit_bindings=False):
         self.app.exit()
 
     def on_box_clicked(self, event: Box.Clicked) -> None:
-        if isinstance(event.box, Pane):
+        if event.twice:  # The first click chose the row, and may have moved another under this one.
+            self.action_expand()
+        elif isinstance(event.box, Pane):
             self.pane, line = event.box, event.line
             if line is not None and line // ROW_HEIGHT < len(self.pane.rows):
                 self.pane.move(line // ROW_HEIGHT - self.pane.index)
             self._moved()
-        if event.twice:
-            self.action_expand()
 
     def on_pane_near_end(self) -> None:
         self._seen = None
