@@ -242,6 +242,16 @@ async def test_a_filter_that_hides_every_row_does_not_say_that_there_are_none(sc
 
 
 @in_a_loop
+async def test_a_filter_finds_a_request_by_the_start_of_its_id_and_not_by_its_middle(scene, path):
+    request_id = scene.ask("Round once").request_id
+    async with opened(path) as panel:
+        await panel.press("4", "/", *request_id[20:30], "enter")
+        await panel.sees("Nothing matches.", inside="#queue")
+        await panel.press("escape", "/", *request_id[:10], "enter")
+        await panel.sees(f"/{request_id[:10]}", "Round once", inside="#queue")
+
+
+@in_a_loop
 async def test_the_mouse_selects_expands_and_presses_a_key(scene, path):
     scene.ask("First"), scene.ask("Second")
     async with opened(path) as panel:

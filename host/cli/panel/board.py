@@ -1,8 +1,8 @@
 """What the panel shows, read from the store. Nothing here writes."""
 
 import time
-from collections.abc import Callable, Iterable
-from functools import cache, partial
+from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 from rich.text import Text
@@ -115,12 +115,15 @@ class Board:
         return render.transcript_panel(entries[::-1], lang=self._words.lang)
 
     def _rows(self, found: Iterable[Subject], filter: str, limit: int) -> list[Row]:
-        wanted: Callable[..., bool] = partial(_matches, filter)
-        listed = [each for each in found if not filter or wanted(*self._searched(each))]
+        def is_wanted(subject: Subject) -> bool:
+            return key_of(subject).startswith(filter) or _matches(filter, *self._searched(subject))
+
+        listed = [each for each in found if not filter or is_wanted(each)]
         return [Row(key_of(each), each, self._words) for each in listed[:limit]]
 
     def _searched(self, subject: Subject) -> Iterable[str | None]:
-        yield key_of(subject)
+        if not (isinstance(subject, StatusItem) and subject.request_id):
+            yield key_of(subject)  # A request's id is hex, in which short words turn up by chance.
         if isinstance(subject, StatusItem):
             yield from (subject.message, self._words.name(subject.stage or "").plain)
             yield self._words.name(subject.turn_state or "").plain

@@ -16,6 +16,7 @@ from peerturn.executors.codex.errors import (
     ThreadBusy,
     UnknownThread,
 )
+from peerturn.executors.codex.files import features_off
 from peerturn.executors.codex.own_server import Launch, require_usable_codex
 from peerturn.executors.codex.protocol import Json
 from peerturn.executors.codex.reach import ThroughHost, ThroughServers
@@ -194,6 +195,7 @@ class CodexExecutor(Executor):
                 raise CodexFailed("The conversation's identity changed before Codex was asked.")
 
     def _require_known_tools(self, thread: NativeThread) -> None:
+        features_off(self._launch.home)  # Unknown, they make a Turn wait now, and not fail later.
         if not thread.is_loaded and self._settings is None:
             tools.require_known_tools(thread.facts)
 

@@ -11,6 +11,8 @@ from typing import Any, Self
 
 from attrs import field, frozen
 
+from peerturn.executors.codex.errors import ThreadBusy
+
 
 def has_writer(rollout: Path, thread_id: str) -> bool:
     """Whether some Codex has the thread open. The only call that tells would open it, too."""
@@ -33,10 +35,16 @@ def login_stamp(home: Path) -> int | None:
 
 def features_off(home: Path) -> list[str]:
     """Those that the person turned off for the shared server, and so for all its threads."""
-    with suppress(FileNotFoundError):
-        settings = json.loads((home / "app-server-daemon" / "settings.json").read_bytes())
-        return [name for name, is_on in settings.get("featureOverrides", {}).items() if not is_on]
-    return []
+    path = home / "app-server-daemon" / "settings.json"
+    try:
+        features = json.loads(path.read_bytes()).get("featureOverrides", {})
+        return [name for name, is_on in features.items() if not is_on]
+    except FileNotFoundError:
+        return []
+    except (OSError, ValueError, AttributeError) as error:
+        raise ThreadBusy(
+            f"{path} cannot be read, so it is not known which tools are off. Mend it. ({error})"
+        ) from None
 
 
 @frozen

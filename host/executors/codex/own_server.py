@@ -131,7 +131,8 @@ class OwnServer(Link):
         with self._process.stdout as lines, self._stderr as stderr:
             for line in lines:
                 with suppress(ValueError):  # A wrapper around Codex may print something too.
-                    self._inbox.put(json.loads(line))
+                    if isinstance(message := json.loads(line), dict):
+                        self._inbox.put(message)
             stderr.seek(max(stderr.seek(0, os.SEEK_END) - _LAST_WORDS_BYTES, 0))
             last_words = stderr.read().decode(errors="replace")
         self._inbox.put(LinkLost(f"Codex has exited. {last_words}".strip()))

@@ -77,10 +77,9 @@ class NativeThread:
 
     def asking_ahead(self) -> AbstractContextManager[None]:
         """For a block that calls `require_free` and `report`."""
+        self.require_at_rest()  # A busy thread is looked at again and again.
         about = {"threadId": self.id}
-        calls = [ACCOUNT]
-        if "config" not in vars(self):
-            calls.append(Call("config/read", {"cwd": self.facts["cwd"]}))
+        calls = [ACCOUNT, Call("config/read", {"cwd": self.facts["cwd"]})]
         if not self.is_loaded:
             calls += [Call("thread/queue/list", about), Call("thread/goal/get", about)]
         elif self.link.is_attended:

@@ -46,7 +46,7 @@ def for_the_server(profile: Json) -> Iterator[str]:
     Other users can read a process's arguments, so all the rest goes with each thread instead.
     """
     provider = profile.get("model_provider")
-    described = profile.get("model_providers", {}).get(provider, {})
+    described = _table(_table(profile, "model_providers"), str(provider))
     settings = {f"model_providers.{provider}.{key}": described.get(key) for key in _NO_SECRETS}
     settings |= {key: profile.get(key) for key in ("model_provider", *_FALLBACKS)}
     for key, value in settings.items():
@@ -57,6 +57,11 @@ def for_the_server(profile: Json) -> Iterator[str]:
 def merged(lower: Json, upper: Json) -> Json:
     tables = (key for key in upper if all(isinstance(it.get(key), dict) for it in (lower, upper)))
     return lower | upper | {key: merged(lower[key], upper[key]) for key in tables}
+
+
+def _table(within: Json, key: str) -> Json:
+    """Empty if it is something else, of which the UI complains."""
+    return found if isinstance(found := within.get(key), dict) else {}
 
 
 def _anchored(profile: Json, home: Path) -> Json:

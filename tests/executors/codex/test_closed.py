@@ -249,6 +249,13 @@ def test_a_codex_that_hangs_or_dies_fails_the_turn(runtime, home, program, compl
     assert complaint in runtime.turn(key).detail
 
 
+def test_what_a_wrapper_prints_before_codex_is_ignored(scene, home):
+    wrapper = "sh", "-c", f"echo Starting; echo 42; echo null; exec {home.program} app-server"
+    scene.ask()
+    worker(scene, sdk.CodexConfig(launch_args_override=wrapper)).drain()
+    assert scene.requester.has_results()
+
+
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL], ids=lambda each: each.name)
 def test_a_worker_that_is_ended_frees_the_thread(scene, model, number):
     model.script.append(pause := Pause())

@@ -133,6 +133,15 @@ def test_a_tool_that_is_off_for_the_shared_server_is_off_for_a_closed_thread(sce
     assert ["exec_command" in tools_of(each) for each in model.requests] == [True, False]
 
 
+@pytest.mark.parametrize("text", ['{"featureOverrides": {', "[]", '{"featureOverrides": 1}'])
+def test_a_peer_waits_while_it_is_not_known_which_tools_are_off(scene, home, text):
+    (home.folder / "app-server-daemon").mkdir()
+    (home.folder / "app-server-daemon" / "settings.json").write_text(text)
+    receipt = scene.ask()
+    assert worker(scene).drain() == 0
+    assert "settings.json cannot be read" in scene.runtime.item(receipt.request_id).blocked_detail
+
+
 def test_a_thread_that_a_plain_codex_began_needs_no_settings_once_it_is_closed(codex, home, model):
     codex.ui.close()
     home.daemon("stop")

@@ -68,3 +68,14 @@ def test_what_cannot_start_says_why(typed, setting, says, tmp_path):
     assert done.returncode != 0
     assert says in done.stderr
     assert "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    "profile",
+    ['model_providers = "x"', 'model_provider = ["x"]', "model_providers.None = 1"],
+)
+def test_a_profile_with_a_value_of_the_wrong_type_is_left_to_codex(tmp_path, monkeypatch, profile):
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path))
+    (tmp_path / "work.config.toml").write_text(profile)
+    shared = share_out(["-p", "work"])
+    assert (shared.server, shared.ui) == ([], ["--profile=work"])
