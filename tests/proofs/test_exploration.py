@@ -29,6 +29,7 @@ QUICK = [
     Bound(1, 1, 1, 1, "erase fail"),
     Bound(1, 1, 1, 1, "stop outage", Setting(asks_itself=True)),
     Bound(1, 1, 0, 1, "revoke stop observe let_hours_pass veto", WARY),
+    Bound(1, 1, 0, 2, "let_hours_pass fail outage lose_holder", WARY),
     Bound(2, 2, 0, 0, setting=Setting(turns_per_hour=1)),
 ]
 LONG = [

@@ -6,6 +6,7 @@ _JUDGING = "turn.publish turn.fail answer.doubt"
 _RUNNING = f"turn.save_output turn.salvage turn.complete {_JUDGING}"
 _STOPPING = "turn.interrupt turn.fail answer.give_up revision.dismiss"
 _ASKING = "revision.admit answer.recover"
+_ENDING = "fail", "outage", "leave", "claim", "run_twin"
 
 # What each call is about. None of these is an effect of one machine on another.
 OWN_MOVES = {
@@ -68,6 +69,8 @@ def _is_own(call, model, move):
         return not turn[1]  # A person's stop, whichever call completes it.
     elif (machine, trigger) == ("answer", "give_up") and call == "recover":
         return model.slots[turn].overdue
+    elif (machine, trigger) == ("turn", "interrupt") and call in _ENDING:
+        return model.slots[turn].overdue  # It is the first to see the deadline.
     return f"{machine}.{trigger}" in OWN_MOVES.get(call, "").split()
 
 
