@@ -1,12 +1,12 @@
 """`peerturn panel`."""
 
-import gc
 import os
 import sys
 
 import click
 
 from peerturn.cli.context import Options, needing_extra
+from peerturn.cli.panel.garbage import Collector
 from peerturn.cli.screen import lang_option
 
 
@@ -18,7 +18,7 @@ def panel(options: Options, lang: str) -> None:
 
     It fills the terminal, and follows the store. ? lists its keys, and q quits.
     """
-    gc.disable()  # What is made before the first frame lives until the end.
+    collector = Collector()
     os.environ.setdefault("TEXTUAL_FPS", "120")  # A dialog takes two frames to open or close.
     with needing_extra("panel"):
         from peerturn.cli.panel.app import Panel
@@ -28,13 +28,6 @@ def panel(options: Options, lang: str) -> None:
     if options.db is None and not options.path.exists():  # It may be opened before any agent is.
         options.open("create").close()
     with options.open("read") as runtime:
-        app = Panel(options, runtime, lang, when_drawn=_collect_in_short_steps)
+        app = Panel(options, runtime, lang, collector)
         app.run()
     raise click.exceptions.Exit(app.return_code or 0)
-
-
-def _collect_in_short_steps() -> None:
-    """A long search for cycles would hold up a key."""
-    gc.freeze()
-    gc.set_threshold(2_000)
-    gc.enable()

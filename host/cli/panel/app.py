@@ -1,6 +1,5 @@
 """The panel as a Textual application."""
 
-from collections.abc import Callable
 from typing import ClassVar
 
 from textual.app import App
@@ -10,6 +9,7 @@ from textual.reactive import Reactive
 from peerturn.cli.context import Options
 from peerturn.cli.panel import looks
 from peerturn.cli.panel.board import Board
+from peerturn.cli.panel.garbage import Collector
 from peerturn.cli.panel.keys import bindings
 from peerturn.cli.panel.overview import Overview
 from peerturn.handles.runtime import Runtime
@@ -30,11 +30,10 @@ class Panel(App[None]):
         options: Options,
         runtime: Runtime,
         lang: str,
-        *,
-        when_drawn: Callable[[], None] = lambda: None,
+        collector: Collector | None = None,
     ) -> None:
         super().__init__()
-        self._when_drawn = when_drawn
+        self._collector = collector
         words = Words(lang)
         self.overview = Overview(Board(runtime, words, options.typed_db), options, words)
 
@@ -42,4 +41,6 @@ class Panel(App[None]):
         return self.overview
 
     def on_ready(self) -> None:
-        self._when_drawn()
+        if self._collector:
+            self._collector.begin()
+            self.set_interval(1, self._collector.search_if_idle)
