@@ -122,6 +122,7 @@ def in_use(panel, rounds, idle_seconds):
         for _ in range(rounds):
             for name, key in KEYS.items():
                 times[name].append(running.key(key) * 1e3)
+        time.sleep(3)  # It first collects the garbage of those keys.
         before, deadline = running.cpu_seconds(), time.monotonic() + idle_seconds
         while (left := deadline - time.monotonic()) > 0:
             running.read(left)
