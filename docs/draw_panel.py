@@ -21,7 +21,7 @@ def draw() -> str:
         options = Options(str(Path(folder, "store.db")))
         with Runtime(options.path, clock=clock) as runtime:
             STATUS["fill"](runtime, clock)
-            with options.open("read") as reader:
+            with options.read() as reader:
                 svg = asyncio.run(photograph(Panel(options, reader, "en")))
     return STATUS["self_contained"](svg)
 

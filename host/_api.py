@@ -24,7 +24,7 @@ from peerturn.machines.errors import (
     UnsupportedProfile,
     UsageError,
 )
-from peerturn.machines.lifecycle.entry import Lane
+from peerturn.machines.lifecycle.entry import Lane, Origin
 from peerturn.machines.lifecycle.events import Event
 from peerturn.machines.lifecycle.sources import Candidate, Discovery, Grant, Source
 from peerturn.machines.lifecycle.states import (
@@ -40,8 +40,6 @@ from peerturn.machines.progress import Action, Blocker, Stage
 from peerturn.machines.records import (
     Agenda,
     AgendaItem,
-    Cancellation,
-    Origin,
     Problem,
     Pruning,
     Receipt,
@@ -53,9 +51,11 @@ from peerturn.machines.records import (
     Turn,
 )
 from peerturn.machines.status import ConversationStatus, Status, StatusItem
-from peerturn.machines.values.answer import Answer, Decision
+from peerturn.machines.values.answer import Answer
 from peerturn.machines.values.brief import Brief, Delegation, InputRef
+from peerturn.machines.values.cancellation import Cancellation
 from peerturn.machines.values.limits import Limits
+from peerturn.machines.values.output import Decision
 from peerturn.machines.values.parties import Identity, Recipient, RequesterRef, Unavailable
 from peerturn.worker.executor import AsyncExecutor, Executor, Interrupted, Occupied, Outage
 from peerturn.worker.workers import AsyncWorker, Worker

@@ -3,12 +3,11 @@
 They have no slots, without which attrs makes a frozen class, and each instance of it, faster.
 """
 
-from enum import StrEnum
 from typing import Any
 
 from attrs import evolve, field, frozen
 
-from peerturn.machines.lifecycle.entry import Entry
+from peerturn.machines.lifecycle.entry import Entry, Origin
 from peerturn.machines.lifecycle.states import (
     AnswerState,
     Cause,
@@ -17,17 +16,13 @@ from peerturn.machines.lifecycle.states import (
     TurnState,
 )
 from peerturn.machines.progress import Action, Blocker, Stage
-from peerturn.machines.values.answer import Decision
+from peerturn.machines.values.answer import quotes_nothing
 from peerturn.machines.values.brief import Brief
-from peerturn.machines.values.output import quotes_nothing
+from peerturn.machines.values.cancellation import Cancellation
+from peerturn.machines.values.output import Decision
 from peerturn.machines.values.parties import Recipient, RequesterRef
 
 _PRIVATE_CAUSES = (Cause.EXECUTOR_ERROR, Cause.OUTAGE, Cause.UNVERIFIED, Cause.RESULT_WRITE_FAILED)
-
-
-class Origin(StrEnum):
-    HUMAN = "human"
-    PEER = "peer"
 
 
 @frozen(slots=False)
@@ -140,13 +135,6 @@ class Revision:
     created_at: float
     turn: Turn | None
     result: Result | None
-
-
-@frozen(slots=False)
-class Cancellation:
-    operation_id: str
-    reason: str
-    requested_at: float
 
 
 @frozen(slots=False)

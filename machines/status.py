@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from itertools import product
+from typing import TYPE_CHECKING
 
 from attrs import frozen
 
 from peerturn.machines import progress
-from peerturn.machines.lifecycle.entry import OWED, Entry, Lane
+from peerturn.machines.lifecycle.entry import OWED, Entry, Lane, Origin
 from peerturn.machines.lifecycle.sources import Grant, Source
 from peerturn.machines.lifecycle.states import (
     AnswerState,
@@ -18,9 +19,11 @@ from peerturn.machines.lifecycle.states import (
 )
 from peerturn.machines.lifecycle.tables import ANSWER, TURN
 from peerturn.machines.progress import Action, Blocker, Stage
-from peerturn.machines.records import Origin, RequestView
-from peerturn.machines.values.answer import Decision
+from peerturn.machines.values.output import Decision
 from peerturn.machines.values.parties import Identity, RequesterRef, Unavailable
+
+if TYPE_CHECKING:
+    from peerturn.machines.records import RequestView
 
 UNFINISHED = (Lane.HELD, Lane.QUEUED, Lane.PENDING, Lane.OWED, Lane.FAILED, Lane.RETURNED)
 """In the order shown."""
@@ -95,7 +98,7 @@ class StatusItem:
         return self.stage is Stage.FAILED and not (self.dismissed or is_owed)
 
     @classmethod
-    def of(cls, view: RequestView) -> "StatusItem":
+    def of(cls, view: "RequestView") -> "StatusItem":
         """A request's current revision."""
         turn, result = view.turn, view.result
         return cls(

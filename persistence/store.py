@@ -122,7 +122,7 @@ class Store(Tables):
         if self.db.path:
             self.require_in_place()
             # On a connection of its own, so that this process's readers go on.
-            with closing(_open(str(self.db.path), self.db.busy_timeout)) as apart:
+            with closing(open_store(str(self.db.path), self.db.busy_timeout)) as apart:
                 scrub(apart.db, lambda: apart.writing)
 
     def close(self) -> None:
@@ -143,15 +143,15 @@ def upgrade(path: str, busy_timeout: float = 10.0) -> None:
 
     It never creates a store, and raises what `readonly=True` would where there is none.
     """
-    with closing(_open(path, busy_timeout, readonly=True)) as store:
+    with closing(open_store(path, busy_timeout, readonly=True)) as store:
         holders = store.holders
         if store.was_current or not all(map(holders.is_gone, holders.with_files())):
             return
     try:
-        _open(path, busy_timeout).close()
+        open_store(path, busy_timeout).close()
     except (Busy, StoreError) as error:
         logger.info("The store was not upgraded. %s", error)
 
 
-def _open(path: str, busy_timeout: float, *, readonly: bool = False) -> Store:
+def open_store(path: str, busy_timeout: float, *, readonly: bool = False) -> Store:
     return Store(path, readonly=readonly, busy_timeout=busy_timeout, clock=time.time)

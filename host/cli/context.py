@@ -5,7 +5,7 @@ The library is imported when it is first used, so that a command can start a pro
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -13,6 +13,9 @@ import peerturn
 
 if TYPE_CHECKING:
     from peerturn.handles.runtime import Runtime
+    from peerturn.persistence.store import Store
+
+_BUSY_SECONDS = 10.0
 
 
 class Options(NamedTuple):
@@ -41,7 +44,7 @@ class Options(NamedTuple):
         return str(self.path) if self.db_was_typed else None
 
     def open(
-        self, access: Literal["read", "write", "create"], *, busy_timeout: float = 10.0
+        self, access: Literal["read", "write", "create"], *, busy_timeout: float = _BUSY_SECONDS
     ) -> "Runtime":
         """Only `create` makes a store, so that a mistyped path is an error and not a new file."""
         from peerturn.cli.upgrading import upgrade_in_view
@@ -61,6 +64,14 @@ class Options(NamedTuple):
                     f"Cannot create {self.path.parent}: {error.strerror}. Name a store with --db."
                 ) from error
         return Runtime(self.path, readonly=access == "read", busy_timeout=busy_timeout)
+
+    def read(self) -> "closing[Store]":
+        """The store alone and read-only, which spares an overview the import of all `Runtime`."""
+        from peerturn.cli.upgrading import upgrade_in_view
+        from peerturn.persistence.store import open_store
+
+        upgrade_in_view(self.path, _BUSY_SECONDS)
+        return closing(open_store(str(self.path), _BUSY_SECONDS, readonly=True))
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from functools import partial
 from peerturn.handles.asynchronous import asynchronous, in_thread
 from peerturn.handles.claim import Claim
 from peerturn.handles.handover import Handover
+from peerturn.handles.listing import Listing
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.lifecycle.queue import Pause
 from peerturn.machines.lifecycle.sources import Grant, Source
@@ -24,7 +25,6 @@ from peerturn.machines.values.fields import (
 from peerturn.machines.values.parties import Identity, Recipient, Unavailable, require_identity
 from peerturn.persistence.tables.conversations import ConversationRow
 from peerturn.reads import find, records
-from peerturn.reads import sources as listing
 from peerturn.reads.queues import Queues
 from peerturn.reads.wait import Wait
 from peerturn.upkeep.erase import erase
@@ -84,16 +84,9 @@ class Conversation:
 
         With `waiting`, only those that want a grant and have not named another conversation.
         """
-        with self._store.reading:
-            known = find.conversation(self._store, self.session_id)
-            return listing.page(
-                self._store,
-                limit,
-                after,
-                waiting=waiting,
-                newest_first=newest_first,
-                shown_to=known,
-            )
+        return Listing(self._store).sources(
+            self.session_id, waiting=waiting, newest_first=newest_first, limit=limit, after=after
+        )
 
     def allow(self, parent_request_id: str, *, turns_per_hour: int | None = None) -> Grant:
         """Lets one source ask this conversation, under the identity that it has now.

@@ -14,7 +14,6 @@ from peerturn.machines.values.fields import (
 )
 from peerturn.persistence.sqlite.hooks import AfterCommit, BeforeCommit
 from peerturn.persistence.store import Store
-from peerturn.reads import find
 from peerturn.reads.wait import Wait
 
 Before = TypeVar("Before", bound=BeforeCommit)
@@ -74,19 +73,6 @@ class Following:
             for event in events:
                 yield event
             after = events[-1].seq
-
-    def timeline(self, request_id: str) -> list[Event]:
-        """Every event of one request and of its grant, in order. A Turn's key serves too."""
-        store = self._store
-        with store.reading:
-            entries = find.work(store, request_id, "request_id")
-            grant = store.grants.find(entries[-1].source, entries[-1].address)
-            last_events = [entry.last_event for entry in entries]
-            return store.journal.chains([grant.last_event if grant else 0, *last_events])
-
-    def version(self) -> object:
-        """A value that changes when any process commits. Asking takes microseconds."""
-        return self._store.version()
 
     def _next_events(self, after: int | None) -> Wait[list[Event]]:
         self._store.writing.refuse_inside("follow")

@@ -1,43 +1,31 @@
 """A runtime's calls that only look."""
 
-from collections.abc import Sequence
-
 from peerturn.handles.conversation import Conversation
+from peerturn.handles.listing import Listing
 from peerturn.handles.requester import Requester
 from peerturn.handles.resting import Rest
 from peerturn.machines.errors import NotFound
-from peerturn.machines.lifecycle.sources import Grant, Source
-from peerturn.machines.progress import Stage
+from peerturn.machines.lifecycle.events import Event
 from peerturn.machines.records import RequestView, Turn
-from peerturn.machines.status import Status, StatusItem
+from peerturn.machines.status import StatusItem
 from peerturn.machines.values.fields import (
-    FLAG,
     GOAL_ID,
     GOAL_INSTANCE_ID,
     ID,
     KEY,
-    PAGE_SIZE,
-    ListOf,
-    OneOf,
-    Pattern,
-    Whole,
 )
 from peerturn.machines.values.parties import NAME
 from peerturn.persistence.store import Store
-from peerturn.reads import find, prefixes, records, sources, status
-from peerturn.reads.queues import Queues
+from peerturn.reads import find, records, sources
 from peerturn.writes.holder import Holder
 
-_REQUESTER = Pattern("[A-Za-z0-9._:/-]{1,361}", "GOAL/AGENT, or either part")
-_STAGES = ListOf(OneOf(*Stage), 0, 100)
-_PAGING = Whole(1, 1_000_000)
 
-
-class Looking:
+class Looking(Listing):
     """The part of `Runtime` that finds things. Nothing here marks anything."""
 
-    _store: Store
-    _holder: Holder
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self._holder = Holder(store)
 
     def conversation(self, session_id: str) -> Conversation:
         with self._store.reading:
@@ -77,11 +65,6 @@ class Looking:
             )
         return Requester(self._store, *found)
 
-    def source(self, parent_request_id: str) -> Source:
-        """Any source, open or closed."""
-        with self._store.reading:
-            return find.source(self._store, parent_request_id)[1]
-
     def request(self, request_id: str) -> RequestView:
         """Any request, with its Turns' raw output. It marks nothing."""
         with self._store.reading:
@@ -92,11 +75,14 @@ class Looking:
         with self._store.reading:
             return records.turn(self._store, find.turn(self._store, key))
 
-    def item(self, name: str) -> StatusItem:
-        """How a request or a Turn stands, as `status` lists it. `name` is its id or its key."""
+    def timeline(self, request_id: str) -> list[Event]:
+        """Every event of one request and of its grant, in order. A Turn's key serves too."""
         store = self._store
         with store.reading:
-            return status.item(store, find.work(store, name)[-1], Queues(store))
+            entries = find.work(store, request_id, "request_id")
+            grant = store.grants.find(entries[-1].source, entries[-1].address)
+            last_events = [entry.last_event for entry in entries]
+            return store.journal.chains([grant.last_event if grant else 0, *last_events])
 
     def wait(self, name: str, *, timeout: float | None) -> StatusItem:
         """`item`, once it has ended or needs its requester. Raises `TimeoutError`."""
@@ -104,73 +90,6 @@ class Looking:
 
     async def wait_async(self, name: str, *, timeout: float | None) -> StatusItem:
         return await self._rest(name, timeout).result_async()
-
-    def sources(
-        self,
-        *,
-        waiting: bool = False,
-        newest_first: bool = False,
-        limit: int | None = None,
-        after: str | None = None,
-    ) -> list[Source]:
-        """Every requester's open sources, or those that want a grant. Oldest first."""
-        with self._store.reading:
-            return sources.page(
-                self._store, limit, after, waiting=waiting, newest_first=newest_first
-            )
-
-    def grants(
-        self, session_id: str | None = None, *, lapsed: bool = False, limit: int = 100
-    ) -> list[Grant]:
-        """The first grants of one conversation or of all. Lapsed ones only with `lapsed`."""
-        PAGE_SIZE.check("limit", limit)
-        with self._store.reading:
-            if session_id is not None:
-                find.conversation(self._store, session_id)
-            return status.grants(
-                self._store, session_id, limit, lapsed=FLAG.check("lapsed", lapsed)
-            )
-
-    def status(
-        self,
-        session_id: str | None = None,
-        *,
-        requester: str | None = None,
-        stages: Sequence[Stage | str] = (),
-        limit: int | None = None,
-        page: int = 1,
-        conversations: int = 5,
-    ) -> Status:
-        """One consistent page of the store, unfinished work first. It marks nothing.
-
-        A page holds `conversations` with `limit` items each or, given a session, `limit` items
-        of that one. `requester` is `GOAL/AGENT` or either part. A filter leaves out human Turns.
-        """
-        if requester is not None:
-            _REQUESTER.check("requester", requester)
-        if limit is not None:
-            _PAGING.check("limit", limit)
-        _PAGING.check("page", page)
-        _PAGING.check("conversations", conversations)
-        wanted = set(map(Stage, _STAGES.check("stages", stages)))
-        with self._store.reading:
-            return status.status(
-                self._store, session_id, requester, wanted, limit, page, conversations
-            )
-
-    def resolve(self, kind: prefixes.Kind, prefix: str) -> str:
-        """The one id that is `prefix` or starts with it, or `NotFound` or `InvalidInput`.
-
-        For a Turn's key, a request's prefix serves too, with `/N` to name a revision.
-        """
-        with self._store.reading:
-            return prefixes.resolve(self._store, kind, prefix)
-
-    def complete(self, kind: prefixes.Kind, prefix: str, *, limit: int = 100) -> list[str]:
-        """The first ids that start with `prefix`, each of which `resolve` takes."""
-        PAGE_SIZE.check("limit", limit)
-        with self._store.reading:
-            return prefixes.complete(self._store, kind, prefix, limit, pruned=False)
 
     def _rest(self, name: str, timeout: float | None) -> Rest[StatusItem]:
         names = [KEY.check("name", name)]

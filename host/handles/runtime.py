@@ -39,7 +39,6 @@ from peerturn.upkeep.prune import prune
 from peerturn.upkeep.recover import recover
 from peerturn.upkeep.verify import verify
 from peerturn.writes import conversations, serving, sources
-from peerturn.writes.holder import Holder
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
@@ -68,13 +67,13 @@ class Runtime(Looking, Following):
             raise wrong_type("limits", "a Limits", limits)
         if executors is not None:
             executors = _EXECUTORS.check("executors", executors)
-        self._store = Store(
+        store = Store(
             _file_name(path),
             readonly=FLAG.check("readonly", readonly),
             busy_timeout=min(SECONDS.check("busy_timeout", busy_timeout), 86_400),
             clock=require_function("clock", clock),
         )
-        self._holder = Holder(self._store)
+        super().__init__(store)
         try:
             with self._store.reading:
                 self.id = self._store.settings.runtime_id()

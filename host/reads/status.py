@@ -8,12 +8,11 @@ from attrs import evolve
 from peerturn.machines import progress
 from peerturn.machines import status as rules
 from peerturn.machines.errors import NotFound
-from peerturn.machines.lifecycle.entry import Entry, Lane
+from peerturn.machines.lifecycle.entry import Entry, Lane, Origin
 from peerturn.machines.lifecycle.sources import Grant
 from peerturn.machines.lifecycle.states import GrantState
 from peerturn.machines.lifecycle.tables import GRANT
 from peerturn.machines.progress import Stage
-from peerturn.machines.records import Origin
 from peerturn.machines.status import (
     IN_ORDER_OF_ARRIVAL,
     MOST_COUNTED,

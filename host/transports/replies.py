@@ -11,13 +11,13 @@ from peerturn.machines.lifecycle.sources import Discovery, Source
 from peerturn.machines.records import (
     Agenda,
     AgendaItem,
-    Cancellation,
     Receipt,
     RequestView,
     Result,
     Turn,
 )
 from peerturn.machines.values.answer import is_tellable
+from peerturn.machines.values.cancellation import Cancellation
 from peerturn.machines.values.parties import Recipient
 
 Reply = dict[str, Any]

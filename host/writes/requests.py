@@ -7,9 +7,10 @@ from peerturn.machines.lifecycle import requests
 from peerturn.machines.lifecycle.eligibility import Facts
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.lifecycle.requests import Basis, Control
-from peerturn.machines.records import Cancellation, Receipt
+from peerturn.machines.records import Receipt
 from peerturn.machines.values import keys
 from peerturn.machines.values.brief import Brief
+from peerturn.machines.values.cancellation import Cancellation
 from peerturn.machines.values.parties import Recipient
 from peerturn.persistence.store import Store
 from peerturn.persistence.tables.texts import Input

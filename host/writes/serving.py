@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from peerturn.machines.errors import OperationConflict
 from peerturn.machines.lifecycle import queue, turns
 from peerturn.machines.lifecycle.entry import Lane
+from peerturn.machines.values.output import shorten
 from peerturn.persistence.store import Store
 from peerturn.persistence.tables.conversations import ConversationRow
 from peerturn.writes import conversations
@@ -33,7 +34,7 @@ def withdraw(store: Store, token: int) -> None:
 
 def note_occupied(store: Store, session_id: str, words: str | None) -> None:
     with store.writing:
-        note = None if words is None else (store.holders.own(), turns.shorten(words))
+        note = None if words is None else (store.holders.own(), shorten(words))
         if note != store.servers.occupied(session_id) and store.conversations.get(session_id):
             store.servers.set_occupied(session_id, note)
 

@@ -31,6 +31,11 @@ _UNCONSUMED = frozenset(RESULT.states) - RESULT.final
 _CAN_EXPIRE = frozenset({TurnState.QUEUED, TurnState.RUNNING, TurnState.SAVED_OUTPUT})
 
 
+class Origin(StrEnum):
+    HUMAN = "human"
+    PEER = "peer"
+
+
 class Lane(StrEnum):
     """What an entry is waiting for. A store indexes by this, and so never searches history."""
 

@@ -7,8 +7,8 @@ from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.lifecycle.guards import Situation
 from peerturn.machines.lifecycle.states import Cause, TurnState
 from peerturn.machines.lifecycle.tables import TURN
-from peerturn.machines.lifecycle.turns import shorten
 from peerturn.machines.values import codec
+from peerturn.machines.values.output import shorten
 from peerturn.machines.values.parties import Identity
 
 HOUR = 3_600

@@ -13,9 +13,8 @@ from peerturn.machines.lifecycle.guards import Situation
 from peerturn.machines.lifecycle.states import Cause, TurnState
 from peerturn.machines.lifecycle.tables import TURN
 from peerturn.machines.values import data
-from peerturn.machines.values.output import Output
+from peerturn.machines.values.output import Output, shorten
 
-_DETAIL_BYTES = 4_000
 _HUMAN, _PEER = Situation(human=True), Situation()
 _UNOBSERVED = "The conversation's identity was not checked after the output was saved."
 
@@ -131,11 +130,6 @@ def fail(entry: Entry, cause: Cause, detail: str, now: float) -> None:
         _confirm_stop(entry, now)
     elif entry.held:
         _end(entry, cause, shorten(detail), now)
-
-
-def shorten(detail: str) -> str:
-    """An executor's own words, as they are kept."""
-    return Output.keep(detail, _DETAIL_BYTES).text
 
 
 def shows_reply(entry: Entry) -> bool:

@@ -20,6 +20,7 @@ from peerturn.machines.values.fields import (
 )
 from peerturn.machines.values.finding import last_attempt
 from peerturn.machines.values.fragments import Ambiguous, Broken
+from peerturn.machines.values.output import Decision, tells_of_a_cut
 
 INSTRUCTIONS = """\
 A collaborating agent, which the owner of this conversation has allowed to ask, sends the request \
@@ -34,13 +35,6 @@ Judge it independently. Answer with one JSON object and nothing else:
 
 This revision replaces any earlier one. The request, as JSON on one line:
 """
-
-
-class Decision(StrEnum):
-    ADOPT = "adopt"
-    DEFER = "defer"
-    REJECT = "reject"
-    NO_CHANGE = "no_change"
 
 
 class _Fault(StrEnum):
@@ -65,6 +59,11 @@ _CUT_MARK = "… [cut]"
 def is_tellable(detail: str | None) -> bool:
     """Whether this is a message of `Answer.parse`, which a requester may therefore see."""
     return detail in _FAULTS
+
+
+def quotes_nothing(fault: str) -> bool:
+    """Whether a fault is sure to hold none of the output. One stored by version 1 may."""
+    return is_tellable(fault) or tells_of_a_cut(fault)
 
 
 @frozen(field_transformer=codec.checked, slots=False)

@@ -9,22 +9,19 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import cache
 from hashlib import sha256
-from typing import Any, NoReturn, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
 
 import attrs
-import cattrs
-from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, override
 
 from peerturn.machines.errors import InvalidInput
 from peerturn.machines.values.fields import Omissible, Rule, require_object
 
+if TYPE_CHECKING:
+    from cattrs import Converter
+
 Record = TypeVar("Record")
 
 MAX_NESTING = 32
-
-_converter = cattrs.Converter(
-    forbid_extra_keys=True, prefer_attrib_converters=True, detailed_validation=False
-)
 
 
 def _as_object(value: Any) -> dict[str, Any]:
@@ -65,8 +62,30 @@ def _required(cls: type) -> list[str]:
 
 
 @cache
-def _reader(cls: type) -> tuple[frozenset[str], Callable[..., Any]]:
-    return frozenset(_required(cls)), make_dict_structure_fn(cls, _converter)
+def _converter() -> "Converter":
+    # Late, since a program that only lists work converts nothing.
+    from cattrs import Converter
+    from cattrs.gen import make_dict_unstructure_fn, override
+
+    converter = Converter(prefer_attrib_converters=True, detailed_validation=False)
+
+    @converter.register_unstructure_hook_factory(attrs.has)
+    def writer(cls: type) -> Callable[[Any], dict[str, Any]]:
+        omissible: dict[str, Any] = {
+            field.name: override(omit_if_default=True)
+            for field in _json_fields(cls)
+            if field.name not in _required(cls)
+        }
+        return make_dict_unstructure_fn(cls, converter, **omissible)
+
+    return converter
+
+
+@cache
+def _reader(cls: type) -> tuple[frozenset[str], frozenset[str], Callable[..., Any]]:
+    """The keys that it must have, those that it may have, and what makes it."""
+    known = frozenset(field.name for field in _json_fields(cls))
+    return frozenset(_required(cls)), known, _converter().get_structure_hook(cls)
 
 
 def structure(cls: type[Record], value: object, name: str) -> Record:
@@ -74,13 +93,11 @@ def structure(cls: type[Record], value: object, name: str) -> Record:
     if isinstance(value, cls):
         return value
     mapping = require_object(name, value)
-    required, read = _reader(cast(type, cls))
-    if not mapping.keys() >= required or None in mapping.values():
+    required, known, read = _reader(cast(type, cls))
+    if not required <= mapping.keys() <= known or None in mapping.values():
         raise _wrong_keys(cls, mapping, name)
     try:
         record: Record = read(mapping, cls)
-    except cattrs.ForbiddenExtraKeysError:
-        raise _wrong_keys(cls, mapping, name) from None
     except InvalidInput as error:
         raise InvalidInput(f"{name}.{error}") from None
     return record
@@ -100,19 +117,9 @@ def _wrong_keys(cls: type, mapping: Mapping[str, Any], name: str) -> InvalidInpu
     return InvalidInput(f"{name}.{null} is null. {remedy}.")
 
 
-@_converter.register_unstructure_hook_factory(attrs.has)
-def _writer(cls: type) -> Callable[[Any], dict[str, Any]]:
-    omissible: dict[str, Any] = {
-        field.name: override(omit_if_default=True)
-        for field in _json_fields(cls)
-        if field.name not in _required(cls)
-    }
-    return make_dict_unstructure_fn(cls, _converter, **omissible)
-
-
 def unstructure(record: object) -> dict[str, Any]:
     """A checked record as its JSON object."""
-    mapping: dict[str, Any] = _converter.unstructure(record)
+    mapping: dict[str, Any] = _converter().unstructure(record)
     return mapping
 
 
@@ -130,11 +137,11 @@ def json_schema(cls: type) -> dict[str, Any]:
     }
 
 
-@attrs.frozen(eq=False, repr=False)
 class Nested:
     """The rule for a field that holds another checked record."""
 
-    cls: type
+    def __init__(self, cls: type) -> None:
+        self.cls = cls
 
     def check(self, name: str, value: object) -> Any:
         return structure(self.cls, value, name)

@@ -6,8 +6,6 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import Any, Protocol
 
-from attrs import frozen
-
 from peerturn.machines.errors import InvalidInput
 
 # ECMAScript's white space, so that a brief has one normal form in every language that writes
@@ -39,14 +37,19 @@ def wrong_type(name: str, expected: str, value: object) -> InvalidInput:
     return InvalidInput(f"{name} must be {expected}, not {found}.")
 
 
-@frozen(eq=False, repr=False)
 class Text:
     """Text that is not blank, measured in UTF-16 code units unless in `code_points`."""
 
-    longest: int
-    code_points: bool = False
-    trim: bool = True
-    may_be_empty: bool = False
+    def __init__(
+        self,
+        longest: int,
+        *,
+        code_points: bool = False,
+        trim: bool = True,
+        may_be_empty: bool = False,
+    ) -> None:
+        self.longest, self.code_points = longest, code_points
+        self.trim, self.may_be_empty = trim, may_be_empty
 
     def check(self, name: str, value: object) -> str:
         if not isinstance(value, str):
@@ -98,12 +101,11 @@ class Pattern:
         return {"type": "string", "pattern": f"^{self.regex.pattern}$"}
 
 
-@frozen(eq=False, repr=False)
 class RelativePath:
     """A path that cannot lead out of the receiver's workspace, on any system."""
 
-    text: Text = Text(512)
-    forbidden: re.Pattern[str] = re.compile(r"[\\:\x00-\x1f]")
+    text = Text(512)
+    forbidden = re.compile(r"[\\:\x00-\x1f]")
 
     def check(self, name: str, value: object) -> str:
         path = self.text.check(name, value)
@@ -133,10 +135,9 @@ class OneOf:
         return {"type": "string", "enum": list(self._choices)}
 
 
-@frozen(eq=False, repr=False)
 class Whole:
-    least: int
-    most: int = 2**53 - 1
+    def __init__(self, least: int, most: int = 2**53 - 1) -> None:
+        self.least, self.most = least, most
 
     def check(self, name: str, value: object) -> int:
         if type(value) is not int:
@@ -171,11 +172,9 @@ class Flag:
         return {"type": "boolean"}
 
 
-@frozen(eq=False, repr=False)
 class ListOf:
-    item: Rule
-    fewest: int
-    most: int
+    def __init__(self, item: Rule, fewest: int, most: int) -> None:
+        self.item, self.fewest, self.most = item, fewest, most
 
     def check(self, name: str, value: object) -> tuple[Any, ...]:
         if not isinstance(value, list | tuple):
@@ -191,11 +190,11 @@ class ListOf:
         return {"type": "array", "items": self.item.schema(), **bounds}
 
 
-@frozen(eq=False, repr=False)
 class Omissible:
     """`None` in Python, and an absent key in JSON."""
 
-    rule: Rule
+    def __init__(self, rule: Rule) -> None:
+        self.rule = rule
 
     def check(self, name: str, value: object) -> Any:
         return None if value is None else self.rule.check(name, value)

@@ -2,12 +2,20 @@
 
 import json
 import re
+from enum import StrEnum
 from typing import NamedTuple
 
-from peerturn.machines.values.answer import Decision, is_tellable
 from peerturn.machines.values.fields import WHITESPACE
 
-_CUT = re.compile(r"The output was [0-9,]+ bytes, over output_bytes; [0-9,]+ are kept\.")
+_DETAIL_BYTES = 4_000
+_CUT = r"The output was [0-9,]+ bytes, over output_bytes; [0-9,]+ are kept\."
+
+
+class Decision(StrEnum):
+    ADOPT = "adopt"
+    DEFER = "defer"
+    REJECT = "reject"
+    NO_CHANGE = "no_change"
 
 
 class Conclusion(NamedTuple):
@@ -51,6 +59,11 @@ class Output(NamedTuple):
         return f"The output was {self.size:,} bytes, over output_bytes; {kept:,} are kept."
 
 
-def quotes_nothing(fault: str) -> bool:
-    """Whether a fault is sure to hold none of the output. One stored by version 1 may."""
-    return is_tellable(fault) or bool(_CUT.fullmatch(fault))
+def shorten(detail: str) -> str:
+    """An executor's own words, as they are kept."""
+    return Output.keep(detail, _DETAIL_BYTES).text
+
+
+def tells_of_a_cut(fault: str) -> bool:
+    """Whether these are the words of `Output.cut`."""
+    return bool(re.fullmatch(_CUT, fault))

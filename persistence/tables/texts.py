@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from peerturn.machines.lifecycle.entry import Entry
-from peerturn.machines.records import Cancellation
 from peerturn.machines.values import codec
+from peerturn.machines.values.cancellation import Cancellation
 from peerturn.machines.values.output import Conclusion, Output
 from peerturn.machines.values.parties import Recipient
 from peerturn.persistence.checksums import checksum, is_intact, require_intact

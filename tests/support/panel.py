@@ -95,8 +95,8 @@ class Seat:
 @asynccontextmanager
 async def opened(path, *, size=(120, 36), lang="en"):
     options = Options(str(path))
-    with options.open("read") as runtime:
-        async with Panel(options, runtime, lang).run_test(size=size) as pilot:
+    with options.read() as store:
+        async with Panel(options, store, lang).run_test(size=size) as pilot:
             seat = Seat(pilot)
             await seat.sees("peerturn")
             yield seat

@@ -27,7 +27,7 @@ def panel(options: Options, lang: str) -> None:
         raise click.ClickException("The panel needs a terminal. In a script, use peerturn status.")
     if options.db is None and not options.path.exists():  # It may be opened before any agent is.
         options.open("create").close()
-    with options.open("read") as runtime:
-        app = Panel(options, runtime, lang, collector)
+    with options.read() as store:
+        app = Panel(options, store, lang, collector)
         app.run()
     raise click.exceptions.Exit(app.return_code or 0)

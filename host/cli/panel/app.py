@@ -8,16 +8,15 @@ from textual.reactive import Reactive
 
 from peerturn.cli.context import Options
 from peerturn.cli.panel import looks
-from peerturn.cli.panel.board import Board
 from peerturn.cli.panel.garbage import Collector
 from peerturn.cli.panel.keys import bindings
 from peerturn.cli.panel.overview import Overview
-from peerturn.handles.runtime import Runtime
+from peerturn.persistence.store import Store
 from peerturn.render.words import Words
 
 
 class Panel(App[None]):
-    """It reads through `runtime`, which is read-only, and opens the store anew for each write."""
+    """It reads `store`, which is read-only, and opens the file anew for each write."""
 
     TITLE = "peerturn"
     CSS = looks.CSS
@@ -28,19 +27,19 @@ class Panel(App[None]):
     def __init__(
         self,
         options: Options,
-        runtime: Runtime,
+        store: Store,
         lang: str,
         collector: Collector | None = None,
     ) -> None:
         super().__init__()
         self._collector = collector
-        words = Words(lang)
-        self.overview = Overview(Board(runtime, words, options.typed_db), options, words)
+        self.overview = Overview(store, options, Words(lang))
 
     def get_default_screen(self) -> Overview:
         return self.overview
 
     def on_ready(self) -> None:
+        self.overview.complete()
         if self._collector:
             self._collector.begin()
             self.set_interval(1, self._collector.search_if_idle)

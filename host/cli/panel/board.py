@@ -1,4 +1,4 @@
-"""What the panel shows, read from the store. Nothing here writes."""
+"""The panel's lists, read from the store. Nothing here writes."""
 
 import time
 from collections.abc import Iterable
@@ -7,24 +7,18 @@ from typing import NamedTuple
 
 from rich.text import Text
 
-from peerturn import render
-from peerturn.cli.looking import item_view
-from peerturn.handles.runtime import Runtime
+from peerturn.handles.listing import Listing
 from peerturn.machines.lifecycle.sources import Grant, Source
 from peerturn.machines.progress import Action
 from peerturn.machines.status import ConversationStatus, StatusItem
+from peerturn.persistence.store import Store
+from peerturn.reads import find
 from peerturn.render import rows
-from peerturn.render.conversation import conversation_panel
-from peerturn.render.grants import source_panel
-from peerturn.render.layout import View
 from peerturn.render.rows import Subject
 from peerturn.render.words import Words, requester_name
 
 MOST_SEARCHED = 500
 """How far down a queue, or a list of sources, a filter looks."""
-_LATEST_TURNS = 20
-# The panel has keys for these, or they are the requester's to run.
-_UNSUGGESTED = "allow", "dismiss", "release", "resume", "stop", "manager-inbox"
 _MOST_PRESSING_FIRST = (
     *(Action.APPROVE, Action.RELEASE, Action.RESUME, Action.RAISE_BUDGET, Action.FORCE_STOP),
     *(Action.END_CYCLE, Action.FREE_THREAD, Action.CONNECT, Action.RECOVER, Action.START_WORKER),
@@ -46,18 +40,22 @@ class Row(NamedTuple):
 class Board:
     """Each list takes a filter and a limit. Reads are kept until `forget`."""
 
-    def __init__(self, runtime: Runtime, words: Words, db: str | None) -> None:
-        self.runtime, self._words, self._db = runtime, words, db
+    def __init__(self, store: Store, words: Words) -> None:
+        self._store, self._listing, self._words = store, Listing(store), words
         self.total_conversations = 0
         self.forget()
 
     def forget(self) -> None:
-        self._status = cache(self.runtime.status)
-        self._titles = cache(lambda: {c.session_id: c.title for c in self.runtime.conversations()})
+        self._status = cache(self._listing.status)
+        self._titles = cache(self._read_titles)
+
+    def version(self) -> object:
+        self._store.require_in_place()
+        return self._listing.version()
 
     def waiting(self, filter: str, limit: int) -> list[Row]:
         most = MOST_SEARCHED if filter else limit
-        found = self.runtime.sources(waiting=True, limit=most, newest_first=True)
+        found = self._listing.sources(waiting=True, limit=most, newest_first=True)
         return self._rows(found, filter, limit)
 
     def conversations(self, filter: str, limit: int, keep: str | None) -> list[Row]:
@@ -68,7 +66,7 @@ class Board:
         status = self._status(limit=1, conversations=limit)
         self.total_conversations, found = status.total_conversations, [*status.conversations]
         if keep and status.more_conversations and all(c.session_id != keep for c in found):
-            found += map(self.conversation, {keep} & {*self.runtime.complete("session", keep)})
+            found += map(self.conversation, {keep} & {*self._listing.complete("session", keep)})
         return self._rows(found, "", len(found))
 
     def conversation(self, session_id: str, limit: int = 1) -> ConversationStatus:
@@ -81,11 +79,9 @@ class Board:
     def sources(self, session_id: str, filter: str, limit: int) -> list[Row]:
         """A conversation's grants, and then the other sources that it could allow."""
         most = MOST_SEARCHED if filter else limit
-        given = self.runtime.grants(session_id, limit=most)
+        given = self._listing.grants(session_id, limit=most)
         decided = {grant.parent_request_id for grant in given if grant.current}
-        opened = self.runtime.conversation(session_id).sources(
-            limit=most + limit, newest_first=True
-        )
+        opened = self._listing.sources(session_id, limit=most + limit, newest_first=True)
         # Those that wait have a list of their own.
         others = [s for s in opened if not s.waiting and s.parent_request_id not in decided]
         return self._rows([*given, *others], filter, limit)
@@ -99,20 +95,11 @@ class Board:
         asking = (item for act in _MOST_PRESSING_FIRST for item in found if act in item.actions)
         return next(asking, None)
 
-    def details(self, subject: Subject) -> View:
-        words, runtime = self._words, self.runtime
-        match subject:
-            case StatusItem():
-                return item_view(runtime, subject, lang=words.lang, db=self._db, omit=_UNSUGGESTED)
-            case ConversationStatus():
-                return conversation_panel(subject, words, self._db)
-            case Grant():
-                return source_panel(runtime.source(subject.parent_request_id), subject, words)
-        return source_panel(subject, None, words)
-
-    def transcript(self, session_id: str) -> View:
-        entries = self.runtime.conversation(session_id).transcript(limit=_LATEST_TURNS)
-        return render.transcript_panel(entries[::-1], lang=self._words.lang)
+    def _read_titles(self) -> dict[str, str]:
+        store = self._store
+        with store.reading:
+            every = store.conversations.session_ids()
+            return {each: find.conversation(store, each).title for each in every}
 
     def _rows(self, found: Iterable[Subject], filter: str, limit: int) -> list[Row]:
         def is_wanted(subject: Subject) -> bool:

@@ -3,8 +3,8 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
-from typing import ClassVar
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, ClassVar
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -15,16 +15,19 @@ from textual.screen import Screen
 from peerturn.cli.context import Options
 from peerturn.cli.panel.board import Board, key_of
 from peerturn.cli.panel.boxes import Box, Group, Strap
-from peerturn.cli.panel.deeds import Deed, Deeds
-from peerturn.cli.panel.dialogs import Dialog
-from peerturn.cli.panel.keys import SCROLLING, Hint, bindings, help_view, key_hints
+from peerturn.cli.panel.deeds import Deed, at_hand
+from peerturn.cli.panel.keys import SCROLLING, Hint, bindings, key_hints
 from peerturn.cli.panel.looks import HEIGHTS, WIDTHS
 from peerturn.cli.panel.widgets import Page, Pane
 from peerturn.machines.errors import PeerturnError
 from peerturn.machines.status import ConversationStatus
+from peerturn.persistence.store import Store
 from peerturn.render.layout import Lines, View, dim, dotted, excerpt, warning
 from peerturn.render.rows import ROW_HEIGHT
 from peerturn.render.words import Words
+
+if TYPE_CHECKING:
+    from peerturn.cli.panel.doer import Doer
 
 _POLL_SECONDS = 0.2
 # Ages move on, and a worker can die, with nothing committed.
@@ -51,10 +54,10 @@ class Overview(Screen[None], inherit_bindings=False):
         }
     )
 
-    def __init__(self, board: Board, options: Options, words: Words) -> None:
+    def __init__(self, store: Store, options: Options, words: Words) -> None:
         super().__init__()
-        self._board, self._words = board, words
-        self._deeds = Deeds(self, board, options, words, self._report)
+        self._store, self._options, self._words = store, options, words
+        self._board = Board(store, words)
         unmatched = words("Nothing matches.")
         self.waiting = Pane(words("No source is waiting."), unmatched, id="waiting")
         self.conversations = Pane(
@@ -90,8 +93,18 @@ class Overview(Screen[None], inherit_bindings=False):
         with self._reporting():
             self._read()
             self._go_where_needed()
+        self._show_frames()
+
+    def complete(self) -> None:
+        """Adds the details once the lists are drawn, since they need the rest of the library."""
         self._show()
         self.set_interval(_POLL_SECONDS, self._poll)
+
+    @cached_property
+    def _doer(self) -> "Doer":
+        from peerturn.cli.panel.doer import Doer
+
+        return Doer(self, self._store, self._options, self._words, self._report)
 
     def on_screen_resume(self, event: ScreenResume) -> None:
         event.refresh_styles = False  # Mounting has just applied them.
@@ -110,13 +123,13 @@ class Overview(Screen[None], inherit_bindings=False):
     def _poll(self) -> None:
         with self._reporting():
             stale = time.monotonic() - self._read_at >= _STALE_SECONDS
-            if stale or self._board.runtime.version() != self._seen:
+            if stale or self._board.version() != self._seen:
                 self._read()
                 self._show()
 
     def _read(self, *, hold: bool = True) -> None:
         board, waiting, conversations = self._board, self.waiting, self.conversations
-        self._seen, self._read_at = board.runtime.version(), time.monotonic()
+        self._seen, self._read_at = board.version(), time.monotonic()
         board.forget()
         waiting.fill(
             board.waiting(waiting.filter, waiting.limit), hold=hold and self.pane is waiting
@@ -156,7 +169,7 @@ class Overview(Screen[None], inherit_bindings=False):
     def _show(self) -> None:
         row = self.pane.row
         try:
-            view = self._board.details(row.subject) if row else None
+            view = self._doer.details.of(row.subject) if row else None
         except PeerturnError as error:
             view = warning(str(error))
         self._details.show(view, from_top=self._detailed != (detailed := row and row.key))
@@ -201,12 +214,12 @@ class Overview(Screen[None], inherit_bindings=False):
     def _at_hand(self) -> dict[str, Deed]:
         row = self.pane.row
         subject = row.subject if row and not row.gone else None
-        at_hand = partial(self._deeds.at_hand, conversation=self._conversation)
-        deeds = at_hand(subject, waiting=self.pane is self.waiting)
+        about = self._conversation, self._words
+        deeds = {d.key: d for d in at_hand(subject, *about, waiting=self.pane is self.waiting)}
         # A source that arrives takes no cursor, but `a` reaches it from a row with no use for `a`.
         newest = next((each.subject for each in self.waiting.rows if not each.gone), None)
         if newest and "a" not in deeds and self.pane is not self.waiting:
-            allow = at_hand(newest, waiting=True)["a"]
+            allow = next(at_hand(newest, *about, waiting=True))
             return {"a": allow._replace(label=self._words("Allow a waiting source")), **deeds}
         return deeds
 
@@ -248,12 +261,8 @@ class Overview(Screen[None], inherit_bindings=False):
             self._filter("")
 
     async def action_filter(self) -> None:
-        from peerturn.cli.panel.prompt import Prompt  # Late, since Textual's Input is large.
-
         self._expanded = False
-        title = self._words("Filter: {list}", list=self._titles[self.pane])
-        prompt = Prompt(title, self.pane.filter, on_change=self._filter)
-        await self.app.push_screen(prompt, lambda text: self._filter(text or ""))
+        await self._doer.filter(self._titles[self.pane], self.pane.filter, self._filter)
 
     def _filter(self, text: str) -> None:
         self.pane.filter = text.strip()
@@ -264,10 +273,10 @@ class Overview(Screen[None], inherit_bindings=False):
     async def action_deed(self, key: str) -> None:
         if deed := self._at_hand().get(key):
             with self._reporting():
-                await deed.begin()
+                await deed.begin(self._doer)
 
     async def action_help(self) -> None:
-        await self.app.push_screen(Dialog(self._words("Help"), help_view(self._words), self._words))
+        await self._doer.help()
 
     def action_leave(self) -> None:
         self.app.exit()

@@ -1,0 +1,37 @@
+"""What the panel shows of one row, read from the store. Nothing here writes."""
+
+from peerturn import render
+from peerturn.cli.looking import item_view
+from peerturn.handles.looking import Looking
+from peerturn.machines.lifecycle.sources import Grant
+from peerturn.machines.status import ConversationStatus, StatusItem
+from peerturn.persistence.store import Store
+from peerturn.render.conversation import conversation_panel
+from peerturn.render.grants import source_panel
+from peerturn.render.layout import View
+from peerturn.render.rows import Subject
+from peerturn.render.words import Words
+
+_LATEST_TURNS = 20
+# The panel has keys for these, or they are the requester's to run.
+_UNSUGGESTED = "allow", "dismiss", "release", "resume", "stop", "manager-inbox"
+
+
+class Details:
+    def __init__(self, store: Store, words: Words, db: str | None) -> None:
+        self.runtime, self._words, self._db = Looking(store), words, db
+
+    def of(self, subject: Subject) -> View:
+        words, runtime = self._words, self.runtime
+        match subject:
+            case StatusItem():
+                return item_view(runtime, subject, lang=words.lang, db=self._db, omit=_UNSUGGESTED)
+            case ConversationStatus():
+                return conversation_panel(subject, words, self._db)
+            case Grant():
+                return source_panel(runtime.source(subject.parent_request_id), subject, words)
+        return source_panel(subject, None, words)
+
+    def transcript(self, session_id: str) -> View:
+        entries = self.runtime.conversation(session_id).transcript(limit=_LATEST_TURNS)
+        return render.transcript_panel(entries[::-1], lang=self._words.lang)
