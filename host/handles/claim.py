@@ -7,6 +7,7 @@ from typing import Any, Self
 from peerturn.handles.asynchronous import Block, asynchronous, in_thread
 from peerturn.machines.errors import Busy, StoreError
 from peerturn.machines.lifecycle import turns
+from peerturn.machines.lifecycle.queue import Failure
 from peerturn.machines.lifecycle.states import Cause
 from peerturn.machines.lifecycle.tables import TURN
 from peerturn.machines.records import Turn
@@ -171,8 +172,8 @@ class Claim:
     def _fail(self, cause: Cause, reason: str, retry_after: float | None) -> Turn:
         if not isinstance(reason, str):
             raise wrong_type("reason", "text", reason)
-        fail = partial(writes.fail, cause=cause, detail=reason, retry_after=retry_after)
-        return self._write("fail", fail)
+        failure = Failure(cause, reason, retry_after)
+        return self._write("fail", partial(writes.fail, failure=failure))
 
     def _write(self, call: str, write: Callable[[Store, str], Turn]) -> Turn:
         self._store.writing.refuse_inside(call)

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from peerturn.handles.claim import Claim
 from peerturn.machines.errors import NotFound, Pruned
+from peerturn.machines.lifecycle.queue import Failure
 from peerturn.machines.lifecycle.states import Cause
 from peerturn.machines.lifecycle.tables import TURN
 from peerturn.machines.records import Turn
@@ -36,13 +37,6 @@ class _Sight(NamedTuple):
     @property
     def words(self) -> str | None:
         return _words(self.error) if self.error else None
-
-
-class _Failure(NamedTuple):
-    cause: Cause
-    detail: str
-    retry_after: float | None = None
-    partial_reply: str | None = None
 
 
 class Scripts:
@@ -145,14 +139,14 @@ class Scripts:
             yield from self._finish(claim, key, text)
 
     def _fail(self, claim: Claim, key: str, error: Exception) -> Script[None]:
-        store, failure = self._store, _failure(error)
+        failure, partial_reply = _failure_and_reply(error)
         if self._shutdown.interrupts and failure.cause is not Cause.OUTAGE:
             # Whatever ends the worker can reach the run first: a loop cancels all its tasks.
-            failure = failure._replace(cause=Cause.SHUTDOWN, detail=SHUT_DOWN)
+            failure = Failure(Cause.SHUTDOWN, SHUT_DOWN)
 
         def fail() -> None:
             # Any other cause is a stop, and an executor is meant to raise then.
-            if turns.fail(store, key, **failure._asdict()).cause in _FAULTS:
+            if turns.fail(self._store, key, failure, partial_reply).cause in _FAULTS:
                 run_logger.error("The executor failed on %r", claim, exc_info=error)
 
         try:
@@ -248,13 +242,13 @@ def _text(method: str, returned: object) -> str:
     return returned
 
 
-def _failure(error: Exception) -> _Failure:
+def _failure_and_reply(error: Exception) -> tuple[Failure, str | None]:
     for each in _members(error):
         if isinstance(each, Outage):
-            return _Failure(Cause.OUTAGE, each.reason, retry_after=each.retry_after)
+            return Failure(Cause.OUTAGE, each.reason, each.retry_after), None
         if isinstance(each, Interrupted):
-            return _Failure(Cause.STOPPED, str(each), partial_reply=each.partial_reply or None)
-    return _Failure(Cause.EXECUTOR_ERROR, _words(error))
+            return Failure(Cause.STOPPED, str(each)), each.partial_reply
+    return Failure(Cause.EXECUTOR_ERROR, _words(error)), None
 
 
 def _words(error: Exception) -> str:

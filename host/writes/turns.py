@@ -113,15 +113,7 @@ def _fail_to_write(store: Store, key: str, detail: str, *, unobserved: bool) -> 
 
 
 @_ends_a_run
-def fail(
-    store: Store,
-    key: str,
-    cause: Cause,
-    detail: str,
-    *,
-    retry_after: float | None = None,
-    partial_reply: str | None = None,
-) -> Turn:
+def fail(store: Store, key: str, failure: Failure, partial_reply: str | None = None) -> Turn:
     """`partial_reply` is kept for a human Turn, as far as its model had got."""
     with store.writing as now:
         entry = find.held_once(store, key)
@@ -130,10 +122,10 @@ def fail(
             store.texts.add_output(entry, Output.keep(partial_reply, limit))
         output = store.texts.intact_output(entry)
         had_output = turns.awaits_publication(entry)
-        turns.fail(entry, cause, detail, now)
+        turns.fail(entry, failure.cause, failure.detail, now)
         if had_output:
             _keep_answer(store, entry, output, now, unobserved=bool(entry.observed))
-        _save_after_run(store, entry, Failure(cause, detail, retry_after), now)
+        _save_after_run(store, entry, failure, now)
         return records.turn_with(store, entry, output)
 
 
@@ -217,7 +209,7 @@ def settle(
                 return publish(store, key, observed=observed, unobserved_because=unobserved_because)
             except Exception:
                 logger.exception("The result of Turn %s could not be written", key)
-        return fail(store, key, cause, detail)
+        return fail(store, key, Failure(cause, detail))
 
 
 def settle_lost(store: Store, entry: Entry) -> Turn:
