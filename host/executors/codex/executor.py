@@ -16,12 +16,11 @@ from peerturn.executors.codex.errors import (
     ThreadBusy,
     UnknownThread,
 )
-from peerturn.executors.codex.files import features_off
 from peerturn.executors.codex.own_server import Launch, require_usable_codex
 from peerturn.executors.codex.protocol import Json
 from peerturn.executors.codex.reach import ThroughHost, ThroughServers
 from peerturn.executors.codex.run import EndUnheard, Run
-from peerturn.executors.codex.thread import NativeThread, Step
+from peerturn.executors.codex.thread import ACCOUNT, NativeThread, Step
 from peerturn.executors.codex.watch import TurnWatch
 from peerturn.handles.claim import Claim
 from peerturn.handles.runtime import Runtime
@@ -80,10 +79,12 @@ class CodexExecutor(Executor):
         It raises `ThreadBusy` while the thread cannot take a Turn, which makes Turns wait.
         """
         known = self._runtime.conversation(session_id).identity
-        with self._reach.thread(known.native_thread) as thread, thread.asking_ahead():
-            thread.require_free()
-            self._require_known_tools(thread)
-            now = identity.observed(self._runtime, known, thread.report())
+        with self._reach.thread(known.native_thread) as thread:
+            thread.require_at_rest()  # First, since a busy thread is looked at again and again.
+            with thread.asking_ahead():
+                self._prepare(thread)
+                self._require_known_tools(thread)
+                now = identity.observed(self._runtime, known, thread.report())
             thread.passed = Step.CHECK if now == known else None
             return now
 
@@ -91,7 +92,7 @@ class CodexExecutor(Executor):
         """With the answer in hand, a busy thread is no obstacle."""
         known = self._runtime.conversation(session_id).identity
         try:
-            with self._reach.thread(known.native_thread, after=Step.RUN) as thread:
+            with self._reach.thread(known.native_thread, after=Step.RUN, ahead=[ACCOUNT]) as thread:
                 return identity.observed(self._runtime, known, thread.report())
         finally:
             self._reach.let_go(known.native_thread, wait=False)
@@ -169,24 +170,22 @@ class CodexExecutor(Executor):
         raise Interrupted
 
     def _run_on(self, thread: NativeThread, claim: Claim, stop: threading.Event) -> str:
-        if thread.passed is Step.CHECK:
-            thread.passed = None
-            thread.require_at_rest()
-        else:
+        is_checked, thread.passed = thread.passed is Step.CHECK, None
+        thread.require_at_rest()
+        if not is_checked:
             self._check_again(thread, claim)
-        settings = tools.settings_to_resume_with(self._launch.home, self._settings)
-        mode = thread.resume(settings).get("collaborationMode") or {}
+        mode = thread.resume().get("collaborationMode") or {}
         if stop.is_set() or claim.should_stop():
             raise Interrupted
         may_ask = thread.link.is_attended and mode.get("mode") == "plan"
         run = Run(thread, claim, stop, self._patience)
-        reply = run.reply(thread.config | settings, may_ask=may_ask)
+        reply = run.reply(thread.config | thread.settings, may_ask=may_ask)
         thread.passed = Step.RUN
         return reply
 
     def _check_again(self, thread: NativeThread, claim: Claim) -> None:
         """The check before the start has grown old, or was never made."""
-        thread.require_free()
+        self._prepare(thread)
         if claim.response_schema is not None:
             self._require_known_tools(thread)
             now = identity.observed(self._runtime, claim.identity, thread.report())
@@ -194,8 +193,12 @@ class CodexExecutor(Executor):
                 self._runtime.conversation(claim.session_id).observe(now)
                 raise CodexFailed("The conversation's identity changed before Codex was asked.")
 
+    def _prepare(self, thread: NativeThread) -> None:
+        """Part of the check, so that settings that cannot be read make a Turn wait and not fail."""
+        thread.require_usable()
+        thread.settings = tools.settings_to_resume_with(self._launch.home, self._settings)
+
     def _require_known_tools(self, thread: NativeThread) -> None:
-        features_off(self._launch.home)  # Unknown, they make a Turn wait now, and not fail later.
         if not thread.is_loaded and self._settings is None:
             tools.require_known_tools(thread.facts)
 

@@ -14,7 +14,7 @@ from peerturn.executors.codex.own_server import Launch, OwnServer
 from peerturn.executors.codex.program import codex_home
 from peerturn.executors.codex.protocol import Json
 from peerturn.executors.codex.shared_server import SharedServer
-from peerturn.executors.codex.thread import is_locked, pages, read_thread
+from peerturn.executors.codex.thread import ACCOUNT, is_locked, pages, read_thread
 from peerturn.machines.errors import InvalidInput
 
 _TIMEOUT_SECONDS = 30.0
@@ -80,7 +80,7 @@ class Threads:
         return matches[0]
 
     def report(self, thread: Listed) -> dict[str, str]:
-        return report_of(thread.facts, self._link.call("account/read", {}))
+        return report_of(thread.facts, self._link.call(*ACCOUNT))
 
     def _all(self) -> Iterator[Listed]:
         ids = set(pages(self._link, "thread/loaded/list"))

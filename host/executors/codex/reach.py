@@ -3,14 +3,15 @@
 import math
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 from peerturn.executors.codex.errors import ServerStopping
 from peerturn.executors.codex.link import Link, in_background
 from peerturn.executors.codex.own_server import Launch, OwnServer
+from peerturn.executors.codex.protocol import Call
 from peerturn.executors.codex.shared_server import SharedServer
-from peerturn.executors.codex.thread import ACCOUNT, NativeThread, Step
+from peerturn.executors.codex.thread import NativeThread, Step
 
 # Longer than a worker takes between the steps of a Turn, or between two looks at a busy thread.
 _KEEP_SECONDS = 2.0
@@ -25,8 +26,12 @@ class ThroughHost:
         self._new_link = new_link
 
     @contextmanager
-    def thread(self, thread_id: str, *, after: Step | None = None) -> Iterator[NativeThread]:
-        yield NativeThread(self._new_link(), thread_id).read()
+    def thread(
+        self, thread_id: str, *, after: Step | None = None, ahead: Sequence[Call] = ()
+    ) -> Iterator[NativeThread]:
+        link = self._new_link()
+        with link.asking_ahead(*ahead):
+            yield NativeThread(link, thread_id).read()
 
     def unlock(self, thread_id: str) -> None:
         return
@@ -49,8 +54,13 @@ class ThroughServers:
         self._lock = threading.Lock()
 
     @contextmanager
-    def thread(self, thread_id: str, *, after: Step | None = None) -> Iterator[NativeThread]:
-        """It is looked for anew, unless it has only just passed the step `after`."""
+    def thread(
+        self, thread_id: str, *, after: Step | None = None, ahead: Sequence[Call] = ()
+    ) -> Iterator[NativeThread]:
+        """It is looked for anew, unless it has only just passed the step `after`.
+
+        The block's calls that are named in `ahead` are answered while the thread is being read.
+        """
         kept = self._take(thread_id)
         go_on = kept and after and kept.passed is after
         if kept and not (kept.link.is_fresh and (go_on or kept.link.is_ours)):
@@ -59,8 +69,7 @@ class ThroughServers:
         thread = kept if kept and go_on else self._find(thread_id, kept)
         is_read = thread is not kept and bool(thread.facts)
         try:
-            # All that follows a run is to compare identities.
-            with thread.link.asking_ahead(*[ACCOUNT] * (after is Step.RUN)):
+            with thread.link.asking_ahead(*ahead):
                 yield thread if is_read else thread.read()
         finally:
             if thread.link.is_attended:

@@ -129,7 +129,8 @@ class Run:
 
     def _take_back_refused_brief(self, watch: TurnWatch) -> None:
         try:
-            if (repair := watch.repair) and next(self._thread.turns())["id"] == watch.turn_id:
+            repair = watch.repair
+            if repair and (last := self._thread.last_turn()) and last["id"] == watch.turn_id:
                 self._link.call(*repair)
         except CodexFailed as error:
             logger.warning("A brief that the provider refused stays in the thread: %s", error)

@@ -48,6 +48,8 @@ class NativeThread:
         self.id = thread_id
         self.facts: Json = {}
         self.passed: Step | None = None
+        self.settings: Json = {}
+        """Those that `resume` opens it with, if it is closed."""
 
     def read(self) -> Self:
         self.facts = read_thread(self.link, self.id)
@@ -65,33 +67,49 @@ class NativeThread:
     @cached_property
     def config(self) -> Json:
         try:
-            config: Json = self.link.call("config/read", {"cwd": self.facts["cwd"]})["config"]
+            config: Json = self.link.call(*self._config_call)["config"]
         except Refused as error:
             raise ThreadBusy(
                 f"Codex cannot read its settings. Mend them, or update Codex. ({error})"
             ) from None
         return config
 
-    def call(self, method: str, **params: object) -> Json:
-        return self.link.call(method, {"threadId": self.id, **params})
+    def _about(self, method: str, **params: object) -> Call:
+        return Call(method, {"threadId": self.id, **params})
+
+    @property
+    def _config_call(self) -> Call:
+        return Call("config/read", {"cwd": self.facts["cwd"]})
+
+    @property
+    def _queue_call(self) -> Call:
+        return self._about("thread/queue/list")
+
+    @property
+    def _goal_call(self) -> Call:
+        return self._about("thread/goal/get")
+
+    def _turns_call(self, items: str, per_page: int) -> Call:
+        return self._about("thread/turns/list", itemsView=items, limit=per_page)
+
+    @property
+    def _last_turn_call(self) -> Call:
+        return self._turns_call("notLoaded", 1)
 
     def asking_ahead(self) -> AbstractContextManager[None]:
-        """For a block that calls `require_free` and `report`."""
-        self.require_at_rest()  # A busy thread is looked at again and again.
-        about = {"threadId": self.id}
-        calls = [ACCOUNT, Call("config/read", {"cwd": self.facts["cwd"]})]
+        """For a block that calls `require_usable` and `report`."""
+        calls = [ACCOUNT, self._config_call]
         if not self.is_loaded:
-            calls += [Call("thread/queue/list", about), Call("thread/goal/get", about)]
+            calls += [self._queue_call, self._goal_call]
         elif self.link.is_attended:
-            calls.append(Call("thread/turns/list", about | {"itemsView": "notLoaded", "limit": 1}))
+            calls.append(self._last_turn_call)
         return self.link.asking_ahead(*calls)
 
     def report(self) -> dict[str, str]:
         return report_of(self.facts, self.link.call(*ACCOUNT))
 
-    def require_free(self) -> None:
-        """It changes nothing, and raises `ThreadBusy` with whatever would fail a Turn."""
-        self.require_at_rest()
+    def require_usable(self) -> None:
+        """For a thread at rest. It changes nothing, and raises with whatever would fail a Turn."""
         _ = self.config
         if not self.is_loaded:
             self._require_resumable()
@@ -112,20 +130,20 @@ class NativeThread:
     def has_queued_messages(self) -> bool:
         """Those from `codex queue`, which whichever Codex has the thread open will run."""
         with suppress(Refused):  # A host's client may not have asked for experimental calls.
-            return bool(self.call("thread/queue/list")["data"])
+            return bool(self.link.call(*self._queue_call)["data"])
         return False
 
-    def resume(self, settings: Json) -> Json:
+    def resume(self) -> Json:
         """Subscribes to it. A closed one opens with `settings` and the permissions that it had."""
         before = self._permissions()
         params: Json = {}
         if before and not self.is_loaded:
             params = before.to_keep(self.facts["cwd"])
-            params["config"] = settings | params.get("config", {})
+            params["config"] = self.settings | params.get("config", {})
         elif not (before or self.link.is_attended):
             return {}  # The host has only just started it, and is subscribed.
         try:
-            resumed = self.call("thread/resume", excludeTurns=True, **params)
+            resumed = self.link.call(*self._about("thread/resume", excludeTurns=True, **params))
         except Refused as error:
             if "active writer" in str(error):
                 raise ThreadBusy(_OPEN_ELSEWHERE) from None
@@ -137,15 +155,16 @@ class NativeThread:
             )
         return resumed
 
-    def turns(self, items: str = "notLoaded", per_page: int = 1) -> Iterator[Json]:
-        """Newest first."""
-        return pages(
-            self.link, "thread/turns/list", threadId=self.id, itemsView=items, limit=per_page
-        )
+    def last_turn(self) -> Json | None:
+        return next(self._turns(self._last_turn_call), None)
 
     def find_turn(self, turn_id: str) -> Json | None:
-        turns = self.turns("full", _TURNS_PER_PAGE)
+        turns = self._turns(self._turns_call("full", _TURNS_PER_PAGE))
         return next((turn for turn in turns if turn["id"] == turn_id), None)
+
+    def _turns(self, call: Call) -> Iterator[Json]:
+        """Newest first."""
+        return pages(self.link, call.method, **call.params)
 
     def _permissions(self) -> Permissions | None:
         return Permissions.read(self._rollout) if self._rollout else None
@@ -163,14 +182,15 @@ class NativeThread:
         if self.has_queued_messages():
             raise ThreadBusy(f"A message from `codex queue` is waiting in the thread. {reopen}")
         with suppress(Refused):  # Goals are turned off.
-            if (goal := self.call("thread/goal/get")["goal"]) and goal["status"] == "active":
+            goal = self.link.call(*self._goal_call)["goal"]
+            if goal and goal["status"] == "active":
                 raise ThreadBusy("The thread is pursuing a goal. Pause or clear the goal in Codex.")
 
     def _give_way(self) -> None:
         """Lets a message that the person has queued in the UI begin first."""
         if not (self._rollout and self._rollout.exists()):
             raise ThreadBusy("The thread has no message yet. Send it one in Codex.")
-        while (last := next(self.turns(), None)) and (seconds := _right_of_way(last)) > 0:
+        while (last := self.last_turn()) and (seconds := _right_of_way(last)) > 0:
             time.sleep(seconds)
             if self.is_in_a_turn_now():
                 raise InATurn

@@ -68,7 +68,7 @@ def test_nothing_joins_a_turn_that_the_host_started(scene, home, model, thread, 
         receipt, human = scene.ask("Intrude"), scene.say("Intrude")
         assert worker(scene, client).drain() == 0
         with scene.conversation.claim() as claim, monkeypatch.context() as checked_too_early:
-            checked_too_early.setattr(NativeThread, "require_free", lambda _: None)
+            checked_too_early.setattr(NativeThread, "require_at_rest", lambda _: None)
             with pytest.raises(ThreadBusy, match="another turn"):
                 CodexExecutor(scene.runtime, client, patience=0).run(claim)
         pause.released.set()
