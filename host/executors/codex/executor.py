@@ -205,7 +205,7 @@ class CodexExecutor(Executor):
 
 def _reach(codex: object, timeout: float) -> tuple[Launch, ThroughHost | ThroughServers]:
     if codex is None:
-        require_usable_codex()
+        require_usable_codex(timeout)
         return Launch(), ThroughServers(Launch(), timeout)
     if "openai_codex" in sys.modules:  # Otherwise the object cannot be one of its.
         from openai_codex import CodexConfig

@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 import signal
 import subprocess
 import tempfile
@@ -53,14 +54,32 @@ class Launch:
         return (self.program or find_codex(self.environment), *overrides, "app-server")
 
 
-def require_usable_codex() -> None:
+def require_usable_codex(timeout: float) -> None:
     """A Codex that is too old may not even have an app-server to ask."""
-    command = [find_codex(), "--version"]
-    try:
-        said = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).stdout
-    except OSError as error:
-        raise _cannot_start(command[0], error) from None
-    require_version(said.decode(errors="replace"))
+    program = find_codex()
+    # A file, since a pipe stays open for as long as any child that a wrapper leaves behind.
+    with tempfile.TemporaryFile() as said:
+        try:
+            process = subprocess.Popen(
+                [program, "--version"],
+                stdin=subprocess.DEVNULL,
+                stdout=said,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise _cannot_start(program, error) from None
+        try:
+            process.wait(timeout)
+        except subprocess.TimeoutExpired:
+            raise CodexFailed(
+                f"`{program} --version` did not finish within {timeout:g} seconds. "
+                "Run it yourself to see what it waits for."
+            ) from None
+        finally:
+            _kill_if_running(process)
+        said.seek(0)
+        require_version(said.read().decode(errors="replace"))
 
 
 class OwnServer(Link):
@@ -87,6 +106,9 @@ class OwnServer(Link):
         except OSError as error:
             self._stderr.close()
             raise _cannot_start(command[0], error) from None
+        assert self._process.stdin
+        self._stdin = self._process.stdin
+        os.set_blocking(self._stdin.fileno(), False)
         in_background(self._read)
         self._initialize()
 
@@ -104,21 +126,31 @@ class OwnServer(Link):
         return False
 
     def close(self) -> None:
-        assert self._process.stdin
-        with suppress(BrokenPipeError):
-            self._process.stdin.close()
+        self._stdin.close()
         self._process.terminate()
-        try:
+        with suppress(subprocess.TimeoutExpired):
             self._process.wait(_EXIT_SECONDS)
-        except subprocess.TimeoutExpired:
-            os.killpg(self._process.pid, signal.SIGKILL)  # npm's `codex` is a launcher.
-            self._process.wait()
+        _kill_if_running(self._process)
 
     def _send(self, message: Json) -> None:
-        assert self._process.stdin
+        unsent = memoryview(json.dumps(message).encode() + b"\n")
+        deadline = time.monotonic() + self._timeout
         with suppress(BrokenPipeError):  # The reader says why.
-            self._process.stdin.write(json.dumps(message).encode() + b"\n")
-            self._process.stdin.flush()
+            while unsent:
+                try:
+                    unsent = unsent[os.write(self._stdin.fileno(), unsent) :]
+                except BlockingIOError:
+                    self._await_room(deadline)
+
+    def _await_room(self, deadline: float) -> None:
+        room = select.poll()
+        room.register(self._stdin, select.POLLOUT)
+        if not room.poll(max(deadline - time.monotonic(), 0) * 1000):
+            self.is_lost = True
+            raise LinkLost(
+                f"Codex did not read its input within {self._timeout:g} seconds. "
+                "Check that `codex app-server` runs."
+            )
 
     def _receive(self, seconds: float) -> Json:
         message = super()._receive(seconds)
@@ -136,6 +168,12 @@ class OwnServer(Link):
             stderr.seek(max(stderr.seek(0, os.SEEK_END) - _LAST_WORDS_BYTES, 0))
             last_words = stderr.read().decode(errors="replace")
         self._inbox.put(LinkLost(f"Codex has exited. {last_words}".strip()))
+
+
+def _kill_if_running(process: "subprocess.Popen[bytes]") -> None:
+    if process.poll() is None:
+        os.killpg(process.pid, signal.SIGKILL)  # npm's `codex` is a launcher.
+        process.wait()
 
 
 def _cannot_start(program: str, error: OSError) -> CodexFailed:
