@@ -125,4 +125,5 @@ def _report(channel: int, **facts: Any) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]))
+    # `select` refuses a descriptor above 1023, which a host with many open files hands on.
+    main(os.dup(int(sys.argv[1])))

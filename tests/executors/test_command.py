@@ -1,7 +1,9 @@
 import json
 import os
+import resource
 import signal
 import sys
+from contextlib import ExitStack
 
 import psutil
 import pytest
@@ -155,6 +157,16 @@ def test_a_command_ends_even_if_its_guard_is_killed(scene, tmp_path):
         worker.drain()
     assert "lost the process that guarded it" in scene.runtime.turn(key).detail
     until(lambda: not alive(pids))
+
+
+def test_a_host_with_over_a_thousand_open_files_can_run_a_command(scene):
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with ExitStack() as files:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (2048, limits[1]))
+        files.callback(resource.setrlimit, resource.RLIMIT_NOFILE, limits)
+        for _ in range(1024):
+            files.callback(os.close, os.open(os.devnull, os.O_RDONLY))
+        assert human_turn(scene, ["sh", "-c", "sleep 0.1; echo Done"]).output == "Done"
 
 
 def test_the_guard_imports_nothing_from_the_project(scene, tmp_path, monkeypatch):
