@@ -89,7 +89,7 @@ class CommandExecutor(Executor):
             ending = run_guarded(
                 [self._program, *_fill(self._arguments, facts)],
                 cwd=cwd,
-                env=self._environment(facts),
+                env=self._environment(facts, cwd),
                 streams=(stdin, stdout, stderr),
                 grace=self._grace,
                 # With the holder's lock, a killed worker's Turn is held until its command is gone.
@@ -108,10 +108,11 @@ class CommandExecutor(Executor):
                 raise Interrupted(text)
             return text
 
-    def _environment(self, facts: dict[str, str]) -> dict[str, str]:
+    def _environment(self, facts: dict[str, str], cwd: str) -> dict[str, str]:
         # Every one is set, so that none is inherited from a worker that runs this worker.
         ours = {f"PEERTURN_{fact.upper()}": facts.get(fact, "") for fact in (*_FACTS, "data")}
-        return {**os.environ, **self._env, **ours}
+        # Some programs believe PWD, and would work in the worker's folder.
+        return {**os.environ, "PWD": os.path.abspath(cwd), **self._env, **ours}
 
 
 def _parse(command: Sequence[str | os.PathLike[str]]) -> tuple[str, list[str]]:

@@ -68,6 +68,10 @@ def test_cwd_and_env_can_be_given(scene, tmp_path):
     assert (seen["cwd"], seen["env"]["PEERTURN_MINE"]) == (str(other.resolve()), "1")
 
 
+def test_pwd_names_the_folder_that_the_command_runs_in(scene, tmp_path):
+    assert human_turn(scene, ["printenv", "PWD"]).output == str(tmp_path)
+
+
 def test_a_missing_project_fails_the_turn_instead_of_running_elsewhere(runtime, tmp_path):
     turn = human_turn(scene_in(runtime, tmp_path / "gone"), AGENT)
     assert (turn.state, "not a folder" in turn.detail) == ("failed", True)
