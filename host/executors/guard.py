@@ -70,6 +70,7 @@ class _Command:
         self._find_family()
         deadline = time.monotonic() + grace
         self._send(signal.SIGTERM)
+        self._send(signal.SIGCONT)  # A suspended process handles no signal.
         while self._find_family():
             if time.monotonic() >= deadline:
                 self._send(signal.SIGKILL)

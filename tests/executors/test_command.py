@@ -136,6 +136,16 @@ def test_a_child_left_behind_neither_holds_up_the_turn_nor_outlives_it(scene, pr
     assert not alive([human_turn(scene, ["sh", "-c", f"{prefix} sleep 600 & echo $!"]).output])
 
 
+def test_a_suspended_child_may_clean_up_too(scene, tmp_path):
+    key = scene.say().key
+    (tmp_path / "agent").write_text(f"trap 'echo > cleaned; exit' TERM; {FAMILY}")
+    with Worker(scene.runtime, CommandExecutor(["sh", "agent"], grace=5), grace=60):
+        (agent := psutil.Process(int(family(tmp_path)[0]))).suspend()
+        until(lambda: agent.status() == psutil.STATUS_STOPPED)
+        scene.conversation.stop(key)
+    assert (tmp_path / "cleaned").exists()
+
+
 def test_a_stopped_command_leaves_a_person_what_it_had_said(scene, tmp_path):
     key = scene.say().key
     with Worker(scene.runtime, CommandExecutor(["sh", "-c", f"echo So far; {FAMILY}"])):
