@@ -82,10 +82,7 @@ class _Command:
 
         self.reap()
         found = [*self._family, *psutil.Process().children(recursive=True)]
-        for pid in psutil.pids():  # Where orphans cannot be adopted, their session shows them.
-            with suppress(OSError, psutil.Error):
-                if os.getsid(pid) == self.pid:
-                    found.append(psutil.Process(pid))
+        found += in_session(self.pid)  # Where orphans cannot be adopted, their session shows them.
         self._family = list(dict.fromkeys(found))
         self._send(0)
         return bool(self._family)
@@ -99,6 +96,17 @@ class _Command:
                 process.send_signal(number)
             except psutil.Error:
                 self._family.remove(process)
+
+
+def in_session(leader: int) -> "list[psutil.Process]":
+    import psutil
+
+    found = []
+    for pid in psutil.pids():
+        with suppress(OSError, psutil.Error):
+            if os.getsid(pid) == leader:
+                found.append(psutil.Process(pid))
+    return found
 
 
 def _adopt_orphans() -> bool:

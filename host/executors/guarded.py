@@ -13,6 +13,8 @@ from typing import IO, Any, NamedTuple
 
 import psutil
 
+from peerturn.executors.guard import in_session
+
 _GUARD = str(Path(__file__).with_name("guard.py"))
 _POLL_SECONDS = 0.02
 
@@ -67,8 +69,9 @@ def run_guarded(
     if "error" in facts:
         raise OSError(facts["error"])
     if "pid" in facts and "status" not in facts:  # Someone has killed the guard.
-        with suppress(OSError):
-            os.killpg(facts["pid"], signal.SIGKILL)
+        for process in in_session(facts["pid"]):
+            with suppress(OSError):  # By its group, which has any child that it has forked since.
+                os.killpg(os.getpgid(process.pid), signal.SIGKILL)
     return Ending(facts.get("status"), facts.get("stopped", False))
 
 

@@ -163,11 +163,13 @@ def test_an_answer_is_kept_though_its_command_never_exits(scene, tmp_path):
     assert until(lambda: scene.runtime.request(receipt.request_id).result)
 
 
-def test_a_command_ends_even_if_its_guard_is_killed(scene, tmp_path):
+@pytest.mark.parametrize("wrapper", ["", pytest.param("timeout 60", marks=LINUX)])
+def test_a_command_ends_even_if_its_guard_is_killed(scene, tmp_path, wrapper):
     key = scene.say().key
-    with Worker(scene.runtime, CommandExecutor(["sh", "-c", FAMILY])) as worker:
+    command = ["sh", "-c", f"{wrapper} sh -c '{FAMILY}'; :"]
+    with Worker(scene.runtime, CommandExecutor(command)) as worker:
         pids = family(tmp_path)
-        psutil.Process(int(pids[0])).parent().kill()
+        psutil.Process(os.getsid(int(pids[0]))).parent().kill()
         worker.drain()
     assert "lost the process that guarded it" in scene.runtime.turn(key).detail
     until(lambda: not alive(pids))
