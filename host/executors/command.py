@@ -78,25 +78,22 @@ class CommandExecutor(Executor):
         cwd = self._cwd or facts["project"]
         if not os.path.isdir(cwd):
             raise CommandFailed(f"It cannot run in {cwd}, which is not a folder.")
-        # Files, since a pipe would block on a program that never reads, or a child that lingers.
+        # Files, since a pipe would block on a program that never reads, or a worker that dies.
         with TemporaryFile() as stdin, TemporaryFile() as stdout, TemporaryFile() as stderr:
             stdin.write(claim.model_input.encode())
             stdin.seek(0)
-
-            def is_too_long() -> bool:
-                return _size(stdout) + _size(stderr) > self._max_bytes
-
             ending = run_guarded(
                 [self._program, *_fill(self._arguments, facts)],
                 cwd=cwd,
                 env=self._environment(facts, cwd),
                 streams=(stdin, stdout, stderr),
                 grace=self._grace,
+                max_bytes=self._max_bytes,
                 # With the holder's lock, a killed worker's Turn is held until its command is gone.
                 keep_open=claim._store.holders.descriptors,
-                should_stop=lambda: interrupted.is_set() or is_too_long(),
+                should_stop=interrupted.is_set,
             )
-            if is_too_long():
+            if ending.too_long:
                 raise CommandFailed(f"It wrote more than {self._max_bytes:,} bytes.")
             if ending.status != 0 and not ending.stopped:
                 said = "\n".join(filter(None, map(_tail, (stderr, stdout))))
@@ -179,11 +176,7 @@ def _ended(status: int | None) -> str:
 
 
 def _tail(file: IO[bytes]) -> str:
-    return _text(file, max(0, _size(file) - _TAIL_BYTES)).strip()
-
-
-def _size(file: IO[bytes]) -> int:
-    return os.fstat(file.fileno()).st_size
+    return _text(file, max(0, os.fstat(file.fileno()).st_size - _TAIL_BYTES)).strip()
 
 
 def _text(file: IO[bytes], start: int = 0) -> str:

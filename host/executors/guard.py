@@ -5,6 +5,7 @@ descriptor of a socket, from which it reads its orders, and to which it reports 
 The end of that socket's input tells it to stop. It starts once for each Turn, so it imports little.
 """
 
+import fcntl
 import json
 import os
 import select
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 _PR_SET_CHILD_SUBREAPER = 36
 _POLL_SECONDS = 0.01
+# The most that Linux gives by default, and so also enough to empty a pipe in one read.
+_PIPE_BYTES = 1 << 20
 
 
 def main(channel: int) -> None:
@@ -28,29 +31,82 @@ def main(channel: int) -> None:
     sys.path.append(orders["psutil"])
     adopts = _adopt_orphans()
     signals = _signals_as_input(signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+    output = _Output(orders["max_bytes"])
     try:
-        command = _Command(orders["argv"], orders["env"])
+        command = _Command(orders["argv"], orders["env"], output)
     except (OSError, ValueError) as error:
         _report(channel, error=str(error))
         return
     _report(channel, pid=command.pid)
     # A fork of the worker would keep the socket open, so its death is looked for as well.
     while (has_children := command.reap()) and command.status is None:
-        ready = select.select([channel, signals], [], [], 0.25)[0]
-        if channel in ready or os.getppid() != orders["worker"]:
+        ready = output.copy_or_wait(0.25, channel, signals)
+        if channel in ready or os.getppid() != orders["worker"] or output.is_cut:
             break
-        if ready:
+        if signals in ready:
             os.read(signals, 1024)
     stopped = command.reap() and command.status is None
     if has_children or not adopts:
         command.end(orders["grace"])
-    _report(channel, status=command.status, stopped=stopped)
+    output.copy_or_wait(0)
+    _report(
+        channel,
+        status=command.status,
+        stopped=stopped,
+        too_long=output.room < 0,
+        error=output.error,
+    )
+
+
+class _Output:
+    """Pipes for the command's stdout and stderr, which are copied to the guard's own files.
+
+    Given the files themselves, a command would empty one by opening /dev/stdout, and could fill
+    the disk. The writing ends stay open here, so nothing waits for a pipe to close.
+    """
+
+    def __init__(self, max_bytes: int) -> None:
+        self.room = max_bytes
+        self.error: str | None = None
+        (out, self.stdout), (err, self.stderr) = os.pipe(), os.pipe()
+        self._files = {out: 1, err: 2}
+        if sys.platform == "linux":
+            for pipe in self._files:
+                with suppress(OSError):  # Node drops what does not fit in the pipe as it exits.
+                    fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+
+    @property
+    def is_cut(self) -> bool:
+        return self.room < 0 or self.error is not None
+
+    def copy_or_wait(self, seconds: float, *others: int) -> list[int]:
+        """Returns the descriptors that had something to read."""
+        ready = select.select([*self._files, *others], [], [], seconds)[0]
+        for pipe in self._files.keys() & ready:
+            data = os.read(pipe, _PIPE_BYTES)
+            if not self.is_cut:
+                self._keep(self._files[pipe], data[: self.room])
+                self.room -= len(data)
+        return ready
+
+    def _keep(self, file: int, data: bytes) -> None:
+        try:
+            while data:
+                data = data[os.write(file, data) :]
+        except OSError as error:
+            self.error = (
+                f"The command's output cannot be kept: {error.strerror}. "
+                "Make room for temporary files, or set TMPDIR."
+            )
 
 
 class _Command:
-    def __init__(self, argv: list[str], env: dict[str, str]) -> None:
+    def __init__(self, argv: list[str], env: dict[str, str], output: _Output) -> None:
+        self._output = output
         # It is kept, since a `Popen` that is dropped would collect the status itself.
-        self._process = subprocess.Popen(argv, env=env, start_new_session=True)
+        self._process = subprocess.Popen(
+            argv, env=env, stdout=output.stdout, stderr=output.stderr, start_new_session=True
+        )
         self.pid = self._process.pid
         self.status: int | None = None
         self._family: list[psutil.Process] = []
@@ -74,7 +130,7 @@ class _Command:
         while self._find_family():
             if time.monotonic() >= deadline:
                 self._send(signal.SIGKILL)
-            time.sleep(_POLL_SECONDS)
+            self._output.copy_or_wait(_POLL_SECONDS)
         self.reap()
 
     def _find_family(self) -> bool:

@@ -24,6 +24,8 @@ class Ending(NamedTuple):
     """As `Popen.returncode`, or `None` if the program could not be followed to its end."""
     stopped: bool
     """The program was told to stop before it had finished."""
+    too_long: bool
+    """It wrote more than `max_bytes`, and the rest was dropped."""
 
 
 def run_guarded(
@@ -33,6 +35,7 @@ def run_guarded(
     env: Mapping[str, str],
     streams: tuple[IO[bytes], IO[bytes], IO[bytes]],
     grace: float,
+    max_bytes: int,
     keep_open: Sequence[int],
     should_stop: Callable[[], bool],
 ) -> Ending:
@@ -44,6 +47,7 @@ def run_guarded(
         "argv": argv,
         "env": env,
         "grace": grace,
+        "max_bytes": max_bytes,
         "worker": os.getpid(),
         "psutil": str(Path(psutil.__file__).parents[1]),
     }
@@ -66,13 +70,13 @@ def run_guarded(
         finally:
             _hang_up(channel)
             guard.wait()
-    if "error" in facts:
+    if facts.get("error"):
         raise OSError(facts["error"])
     if "pid" in facts and "status" not in facts:  # Someone has killed the guard.
         for process in in_session(facts["pid"]):
             with suppress(OSError):  # By its group, which has any child that it has forked since.
                 os.killpg(os.getpgid(process.pid), signal.SIGKILL)
-    return Ending(facts.get("status"), facts.get("stopped", False))
+    return Ending(facts.get("status"), facts.get("stopped", False), facts.get("too_long", False))
 
 
 def _listen(

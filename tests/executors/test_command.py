@@ -10,6 +10,7 @@ import pytest
 
 from peerturn import InvalidInput, Worker
 from peerturn.executors.command import CommandExecutor
+from peerturn.executors.guarded import run_guarded
 from support.patience import until
 from support.programs import AGENT, FAMILY, alive, family, scene_in
 
@@ -100,6 +101,50 @@ def test_endless_output_is_cut_off(scene):
 
 
 LINUX = pytest.mark.skipif(sys.platform != "linux", reason="It needs Linux and its programs.")
+
+
+@pytest.mark.parametrize("stream", ["stdout", "stderr"])
+def test_a_stream_that_is_opened_by_name_keeps_what_it_had(scene, stream):
+    script = f"echo one > /dev/{stream}; echo two > /dev/{stream}; exit 3"
+    assert human_turn(scene, ["sh", "-c", script]).detail.endswith("status 3. one\ntwo")
+
+
+def test_output_larger_than_a_pipe_holds_up_no_command(scene):
+    assert human_turn(scene, ["sh", "-c", "seq 500000 >&2; echo Done"]).output == "Done"
+
+
+@LINUX
+def test_a_program_that_exits_without_waiting_for_its_reader_loses_nothing(scene):
+    """As Node does at `process.exit`."""
+    script = "import os; os.set_blocking(1, False); os.write(1, b'x' * 900_000)"
+    assert len(human_turn(scene, [sys.executable, "-S", "-c", script]).output) == 900_000
+
+
+def run_into(file, script, folder):
+    return run_guarded(
+        ["sh", "-c", script],
+        cwd=str(folder),
+        env=dict(os.environ),
+        streams=(file, file, file),
+        grace=60,
+        max_bytes=1000,
+        keep_open=(),
+        should_stop=lambda: False,
+    )
+
+
+def test_output_past_the_limit_takes_no_room_while_the_command_holds_out(tmp_path):
+    script = "trap '' TERM; head -c 5000000 /dev/zero; touch finished"
+    with (tmp_path / "output").open("w+b") as file:
+        assert run_into(file, script, tmp_path).too_long
+    assert (tmp_path / "output").stat().st_size == 1000
+    assert (tmp_path / "finished").exists()
+
+
+@LINUX
+def test_output_that_cannot_be_kept_is_an_error_and_not_a_shorter_answer(tmp_path):
+    with open("/dev/full", "r+b") as full, pytest.raises(OSError, match=r"No space left.*TMPDIR"):
+        run_into(full, "echo Done", tmp_path)
 
 
 @pytest.mark.parametrize(
