@@ -15,7 +15,7 @@ from peerturn.persistence.store import Store
 from peerturn.render.words import Words
 
 
-class Panel(App[None]):
+class Panel(App[None], inherit_css=False):
     """It reads `store`, which is read-only, and opens the file anew for each write."""
 
     TITLE = "peerturn"
@@ -32,6 +32,7 @@ class Panel(App[None]):
         collector: Collector | None = None,
     ) -> None:
         super().__init__()
+        self._disable_tooltips = self._disable_notifications = True  # Two widgets fewer to mount.
         self._collector = collector
         self.overview = Overview(store, options, Words(lang))
 

@@ -17,7 +17,7 @@ from peerturn.cli.panel import looks
 _LINES_A_NOTCH = 2
 
 
-class Plain(Widget):
+class Plain(Widget, inherit_css=False):
     """Textual scrolls nothing in it, and so need not lay the screen out again when it resizes."""
 
     ALLOW_SELECT = False
@@ -42,15 +42,13 @@ class _Lined(Plain):
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
-        return self._strip(y, self._inside.width)
+        return Strip(self._segments(y, self._inside.width), self._inside.width)
 
-    def _strip(self, y: int, width: int) -> Strip:
-        text, background = self.line(y)
+    def _segments(self, y: int, width: int) -> list[Segment]:
+        (text, background), console = self.line(y), self.app.console
         style = self._style + background
-        if not text:
-            return Strip.blank(width, style)
-        drawn = Strip(Segment.apply_style(Text.assemble(text).render(self.app.console), style))
-        return drawn.adjust_cell_length(width, style)
+        drawn = Segment.apply_style(text.render(console), style + console.get_style(text.style))
+        return Segment.adjust_line_length(list(drawn), width, style)
 
 
 class Strap(_Lined):
@@ -131,13 +129,20 @@ class Box(_Lined):
         self.refresh(layout=self.styles.is_auto_height)
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        self._thumb = _thumb(self.top, self.size.height, self.length)
-        return super().render_lines(crop)
+        height, first = self.size.height, self.gutter.top
+        self._thumb = _thumb(self.top, height, self.length)
+        # The lines past its end are all alike, so Textual need frame only the first of them.
+        start = max(first + self.length - self.top, crop.y) + 1
+        if (alike := min(first + height, crop.bottom) - start) <= 0:
+            return super().render_lines(crop)
+        above, rest = crop.split_horizontal(start - crop.y)
+        drawn = super().render_lines(above)
+        return drawn + drawn[-1:] * alike + super().render_lines(rest.split_horizontal(alike)[1])
 
     def render_line(self, y: int) -> Strip:
         bar = Segment(" ", looks.THUMB if y in self._thumb else self._style)
         width = self._inside.width
-        return Strip([*self._strip(self.top + y, width - 1), bar], width)
+        return Strip([*self._segments(self.top + y, width - 1), bar], width)
 
     def on_click(self, event: events.Click) -> None:
         if not self._pressed_on_bar:  # The end of a drag is a click too.

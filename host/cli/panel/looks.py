@@ -25,8 +25,8 @@ $ink: #d5dcf7;
 $rule: #414868;
 $focus: #7aa2f7;
 
-Screen { color: $ink; }
-Overview { background: $paper; }
+Overview { color: $ink; background: $paper; }
+ModalScreen { color: $ink; }
 #top, #news, #keys { height: auto; max-height: 4; padding: 0 1; }
 #body { height: 1fr; layout: horizontal; }
 #lists { width: 38%; max-width: 48; height: 1fr; }

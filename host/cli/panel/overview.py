@@ -34,7 +34,7 @@ _POLL_SECONDS = 0.2
 _STALE_SECONDS = 5
 
 
-class Overview(Screen[None], inherit_bindings=False):
+class Overview(Screen[None], inherit_bindings=False, inherit_css=False):
     AUTO_FOCUS = ""
     BLANK = True
     HORIZONTAL_BREAKPOINTS = WIDTHS
@@ -91,7 +91,7 @@ class Overview(Screen[None], inherit_bindings=False):
 
     def on_mount(self) -> None:
         with self._reporting():
-            self._read()
+            self._read_lists()
             self._go_where_needed()
         self._show_frames()
 
@@ -112,7 +112,8 @@ class Overview(Screen[None], inherit_bindings=False):
     def _go_where_needed(self) -> None:
         if item := self._board.most_pressing(self.conversations.limit):
             self.conversations.choose(item.session_id)
-            self._read_conversation()
+        self._read_conversation()
+        if item:
             self.queue.choose(key_of(item))
             self.pane = self.queue
         if self.waiting.rows:
@@ -128,18 +129,20 @@ class Overview(Screen[None], inherit_bindings=False):
                 self._show()
 
     def _read(self, *, hold: bool = True) -> None:
+        self._read_lists(hold=hold)
+        self._read_conversation(hold=hold)
+
+    def _read_lists(self, *, hold: bool = True) -> None:
         board, waiting, conversations = self._board, self.waiting, self.conversations
         self._seen, self._read_at = board.version(), time.monotonic()
         board.forget()
         waiting.fill(
             board.waiting(waiting.filter, waiting.limit), hold=hold and self.pane is waiting
         )
-        self._read_conversations(hold=hold or self.pane is not conversations)
-        self._read_conversation(hold=hold)
-
-    def _read_conversations(self, *, hold: bool) -> None:
-        pane = self.conversations
-        pane.fill(self._board.conversations(pane.filter, pane.limit, self._session_id), hold=hold)
+        conversations.fill(
+            board.conversations(conversations.filter, conversations.limit, self._session_id),
+            hold=hold or self.pane is not conversations,
+        )
 
     def _read_conversation(self, *, hold: bool = True) -> None:
         row = self.conversations.row

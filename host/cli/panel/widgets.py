@@ -98,10 +98,13 @@ class Pane(Box):
 
     @property
     def length(self) -> int:
-        return len(self.rows) * ROW_HEIGHT
+        return self._length(self.columns)
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        return self.length or len(self._placeholder(width - 1))
+        return self._length(width - 1)
+
+    def _length(self, columns: int) -> int:
+        return len(self.rows) * ROW_HEIGHT or len(self._placeholder(columns))
 
     def reset(self) -> None:
         """Forgets its rows, for when it is to list something else."""
