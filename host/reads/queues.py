@@ -77,11 +77,10 @@ class Line:
         return None if holder is None or self._store.holders.is_gone(holder) else words
 
     def places_taken(self, entry: Entry) -> int:
-        queues, session_id = self._store.queues, self._known.session_id
-        waiting = (
-            each for each in queues.queued_by_source(session_id) if self.over_budget_until(each[0])
-        )
-        return queue.places_taken(entry, queues.queued_peer_turns(session_id), waiting)
+        queues, session_id, now = self._store.queues, self._known.session_id, self._now
+        budgeted = queues.queued_by_source(session_id, now)
+        waiting = (each for each in budgeted if self.over_budget_until(each[0]))
+        return queue.places_taken(entry, queues.queued_peer_turns(session_id, now), waiting)
 
     def over_budget_until(self, entry: Entry) -> float | None:
         budget = self._store.grants.budget(entry) if entry.is_peer else None

@@ -23,6 +23,7 @@ _BEHIND = f"""SELECT key, position FROM peerturn_entries
 WHERE lane = 'queued' AND session_id = ? AND {PLACE} > ? ORDER BY {PLACE} LIMIT 1"""
 _LENGTH = """SELECT count(*) FROM peerturn_entries INDEXED BY peerturn_lanes
 WHERE lane = 'queued' AND session_id = ?"""
+_TAKES_A_PLACE = "lane = 'queued' AND session_id = ? AND coalesce(due_at > ?, true)"
 _ANY_AFTER = "SELECT 1 FROM peerturn_entries WHERE lane = 'queued' AND session_id > ? LIMIT 1"
 
 # Each hop goes to the next connected conversation and from there to the next with a queue, so it
@@ -90,21 +91,22 @@ class Queues:
         count: int = self._db.value(_LENGTH, (session_id,))
         return count
 
-    def queued_peer_turns(self, session_id: str) -> int:
+    def queued_peer_turns(self, session_id: str, now: float) -> int:
+        """Without those past their deadline, which will never start."""
         count: int = self._db.value(
-            """SELECT count(*) FROM peerturn_entries INDEXED BY peerturn_lanes
-            WHERE lane = 'queued' AND session_id = ? AND revision > 0""",
-            (session_id,),
+            f"""SELECT count(*) FROM peerturn_entries INDEXED BY peerturn_lanes
+            WHERE {_TAKES_A_PLACE} AND revision > 0""",
+            (session_id, now),
         )
         return count
 
-    def queued_by_source(self, session_id: str) -> list[tuple[Entry, int]]:
-        """For each grant with a budget and queued Turns, one of those Turns and their number."""
+    def queued_by_source(self, session_id: str, now: float) -> list[tuple[Entry, int]]:
+        """Of `queued_peer_turns`, for each grant with a budget, one Turn and their number."""
         rows = self._db.rows(
-            """SELECT key, count(*) FROM peerturn_entries INDEXED BY peerturn_lanes
+            f"""SELECT key, count(*) FROM peerturn_entries INDEXED BY peerturn_lanes
             CROSS JOIN peerturn_grants USING (source, address)
-            WHERE lane = 'queued' AND session_id = ? AND turns_per_hour GROUP BY source, address""",
-            (session_id,),
+            WHERE {_TAKES_A_PLACE} AND turns_per_hour GROUP BY source, address""",
+            (session_id, now),
         )
         return [(self._entries.listed(key), count) for key, count in rows]
 

@@ -122,3 +122,29 @@ def test_the_next_claim_settles_a_lost_turn_after_it_as_recover_would(timed, clo
     clock.now += 60
     assert timed.conversation.claim() is None
     assert outcome(timed, receipt.turn_key) == EXPIRED
+
+
+def test_a_turn_that_is_past_it_takes_no_place_in_the_queue(timed, clock, path):
+    Runtime(path, limits=Limits(queued_peer_turns=1)).close()
+    overdue = ask(timed)
+    clock.now += 59.9
+    with pytest.raises(QueueFull) as full:
+        timed.ask()
+    clock.now += 0.2
+    assert blocker(timed, full.value) == "not_admitted"
+    admitted = timed.ask()
+    with pytest.raises(QueueFull):
+        timed.ask()
+    assert run(timed).key == admitted.turn_key
+    assert (outcome(timed, overdue.turn_key), timed.runtime.verify()) == (EXPIRED, [])
+
+
+def test_a_turn_that_is_past_it_and_over_budget_frees_only_one_place(timed, clock, path):
+    Runtime(path, limits=Limits(queued_peer_turns=1)).close()
+    other = testing.scene(timed.runtime, parent_request_id="parent-2")
+    timed.conversation.allow("parent-1", turns_per_hour=1)
+    timed.ask(), run(timed), ask(timed)
+    clock.now += 60
+    assert other.ask().stage == "queued"
+    with pytest.raises(QueueFull):
+        other.ask()

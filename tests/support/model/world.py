@@ -125,7 +125,8 @@ class World:
         return next(filter(self.may_start, self.line()), None)
 
     def is_full(self):
-        return sum(number > 0 for _, number in self.queue) >= self.setting.queue_limit
+        taken = sum(turn[1] > 0 and not self.slots[turn].overdue for turn in self.queue)
+        return taken >= self.setting.queue_limit
 
     def is_wanted(self, turn):
         slot = self.slots[turn]
