@@ -6,8 +6,14 @@ from typing import Any
 
 import click
 
-from peerturn.cli.arguments import NO_RESULT, STDIN, command_from_elsewhere, text_or_stdin
-from peerturn.cli.asking import explained, named_requester, print_json, requester_options
+from peerturn.cli.arguments import NO_RESULT, STDIN, text_or_stdin
+from peerturn.cli.asking import (
+    explained,
+    named_requester,
+    print_json,
+    requester_options,
+    suggested_command,
+)
 from peerturn.cli.context import Options
 from peerturn.machines import asking
 from peerturn.machines.errors import PeerturnError
@@ -16,7 +22,7 @@ from peerturn.render.text import harmless
 from peerturn.transports import leniency
 from peerturn.transports.callers import SHELL, Caller, Named
 from peerturn.transports.question import Question
-from peerturn.transports.replies import COMMAND, Reply
+from peerturn.transports.replies import Reply
 
 _NAP_SECONDS = 0.01
 
@@ -92,8 +98,7 @@ def _reply(options: Options, named: Named | None, question: Question, *, quietly
         if question.wait_seconds and not quietly:
             click.echo(words, err=True)
 
-    # What it suggests may be run from elsewhere, once the program that asked has ended.
-    peerturn = command_from_elsewhere(options) if options.db_was_typed else COMMAND
+    peerturn = suggested_command(options)
     runner = asyncio.Runner(loop_factory=lambda: asyncio.SelectorEventLoop(_LightSleeper()))
     with options.open("create") as runtime, runner:
         caller = Caller.of_command()

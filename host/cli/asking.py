@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 
 import click
 
+from peerturn.cli.arguments import command_from_elsewhere
+from peerturn.cli.context import Options
 from peerturn.machines.errors import PeerturnError, StoreError
 from peerturn.transports import replies
 from peerturn.transports.callers import Named
@@ -41,6 +43,11 @@ def named_requester(
     if (goal_id, agent_id, goal_instance_id) != (None, None, None):
         raise click.UsageError("Give both --goal-id and --agent-id, or name no requester at all.")
     return None
+
+
+def suggested_command(options: Options) -> tuple[str, ...]:
+    """What a reply suggests may be run from elsewhere, once the program that asked has ended."""
+    return command_from_elsewhere(options) if options.db_was_typed else replies.COMMAND
 
 
 def explained(error: PeerturnError) -> Reply:

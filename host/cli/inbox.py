@@ -5,7 +5,13 @@ from typing import Any
 
 import click
 
-from peerturn.cli.asking import explained, named_requester, print_json, requester_options
+from peerturn.cli.asking import (
+    explained,
+    named_requester,
+    print_json,
+    requester_options,
+    suggested_command,
+)
 from peerturn.cli.context import Options
 from peerturn.handles.requester import Requester
 from peerturn.handles.runtime import Runtime
@@ -75,7 +81,8 @@ def manager_inbox(
             if operation == "whoami":
                 reply = {"ok": True, "caller": parameters.caller(runtime.id, requester.ref)}
             else:
-                reply = dispatcher.call(runtime.id, requester, operation, given, chat_url)
+                command = suggested_command(options)
+                reply = dispatcher.call(runtime.id, requester, operation, given, chat_url, command)
     except PeerturnError as error:
         reply = explained(error)
     print_json(reply)

@@ -57,4 +57,4 @@ def serve(options: Options, host: str, port: int) -> None:
     with options.open("write") as runtime, http_server.listen(host, port) as listener:
         click.echo(Address(*listener.getsockname()[:2]).url)
         with suppress(KeyboardInterrupt):
-            http_server.serve(runtime, listener)
+            http_server.serve(runtime, listener, command_from_elsewhere(options))

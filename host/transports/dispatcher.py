@@ -1,6 +1,6 @@
 """One operation in, one reply out. Every entry point ends here, so they cannot disagree."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from peerturn.handles.asynchronous import asynchronous
@@ -17,25 +17,32 @@ from peerturn.transports.parameters import (
     Request,
     Revise,
 )
-from peerturn.transports.replies import Reply
+from peerturn.transports.replies import COMMAND, Reply
 
 
-def dispatch(requester: Requester, operation: str, given: object) -> Reply:
-    """Runs an operation on its JSON parameters. A refusal is a reply, not an exception."""
+def dispatch(
+    requester: Requester, operation: str, given: object, command: Sequence[str] = COMMAND
+) -> Reply:
+    """Runs an operation on its JSON parameters. A refusal is a reply, not an exception.
+
+    `command` is how an owner runs peerturn on this store.
+    """
     try:
-        return _run(requester, parameters.parse(operation, given))
+        return _run(requester, parameters.parse(operation, given), command)
     except PeerturnError as error:
         return replies.failure(error)
 
 
-async def dispatch_async(requester: Requester, operation: str, given: object) -> Reply:
+async def dispatch_async(
+    requester: Requester, operation: str, given: object, command: Sequence[str] = COMMAND
+) -> Reply:
     """`dispatch` for asyncio. An operation that writes shares the one writer's commit."""
     import asyncio  # Late, since it is slow to import and a command never needs it.
 
     if not writes(operation, given):
-        return await asyncio.to_thread(dispatch, requester, operation, given)
+        return await asyncio.to_thread(dispatch, requester, operation, given, command)
     try:
-        return await asynchronous(dispatch)(requester, operation, given)
+        return await asynchronous(dispatch)(requester, operation, given, command)
     except PeerturnError as error:  # The commit itself failed.
         return replies.failure(error)
 
@@ -48,20 +55,26 @@ def writes(operation: str, given: object) -> bool:
 
 
 def call(
-    runtime_id: str, requester: Requester, operation: str, given: object, chat_url: str | None
+    runtime_id: str,
+    requester: Requester,
+    operation: str,
+    given: object,
+    chat_url: str | None,
+    command: Sequence[str] = COMMAND,
 ) -> Reply:
     """`dispatch`, in this process or else in the local host at `chat_url`."""
     if chat_url is None:
-        return dispatch(requester, operation, given)
+        return dispatch(requester, operation, given, command)
     from peerturn.transports import http_client  # Late, since `http.client` is slow to import.
 
     return http_client.post(chat_url, runtime_id, requester.ref, operation, given)
 
 
-def _run(requester: Requester, asked: object) -> Reply:
+def _run(requester: Requester, asked: object, command: Sequence[str]) -> Reply:
     match asked:
         case Discover(parent_request_id):
-            return replies.discover(requester.discover(parent_request_id), parent_request_id)
+            found = requester.discover(parent_request_id)
+            return replies.discover(found, parent_request_id, command)
         case Request(parent_request_id, recipient, operation_id, brief):
             receipt = requester.request(parent_request_id, recipient, operation_id, brief)
             return replies.request(receipt, recipient)

@@ -2,7 +2,7 @@
 
 import os
 import socket
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import uvicorn
@@ -43,8 +43,11 @@ _STATUSES = {
 }
 
 
-def asgi_app(runtime: Runtime) -> Starlette:
-    """An app that answers `POST /api/chat/collaboration`. Mount it at a loopback server's root."""
+def asgi_app(runtime: Runtime, command: Sequence[str] = replies.COMMAND) -> Starlette:
+    """An app that answers `POST /api/chat/collaboration`. Mount it at a loopback server's root.
+
+    `command` is how an owner runs peerturn on this store.
+    """
 
     async def collaborate(request: Request) -> Response:
         if refusal := _refuse_by_headers(request):
@@ -56,7 +59,7 @@ def asgi_app(runtime: Runtime) -> Starlette:
         if body is None:
             too_long = InvalidInput(f"The body is over {MAX_BODY_BYTES:,} bytes. Shorten it.")
             return _refusal(413, too_long, {"Connection": "close"})  # The rest is never read.
-        return await _answer(runtime, body)
+        return await _answer(runtime, body, command)
 
     handlers: dict[Any, Any] = {HTTPException: _no_such_route, Exception: _host_raised}
     app = Starlette(
@@ -85,10 +88,12 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def serve(runtime: Runtime, listener: socket.socket) -> None:
+def serve(
+    runtime: Runtime, listener: socket.socket, command: Sequence[str] = replies.COMMAND
+) -> None:
     """Answers on a socket from `listen` until the process is interrupted or terminated."""
     config = uvicorn.Config(
-        asgi_app(runtime),
+        asgi_app(runtime, command),
         log_level="warning",
         access_log=False,
         proxy_headers=False,
@@ -126,7 +131,7 @@ async def _body_within_limit(request: Request) -> bytes | None:
     return bytes(body)
 
 
-async def _answer(runtime: Runtime, body: bytes) -> Response:
+async def _answer(runtime: Runtime, body: bytes, command: Sequence[str]) -> Response:
     """A write waits in the writer's queue and holds no thread, so reads never starve."""
     try:
         ref, operation, given = http_protocol.unpack(runtime.id, body)
@@ -136,7 +141,7 @@ async def _answer(runtime: Runtime, body: bytes) -> Response:
     except PeerturnError as error:
         reply = replies.failure(error)
     else:
-        reply = await dispatch_async(requester, operation, given)
+        reply = await dispatch_async(requester, operation, given, command)
         if reply["ok"]:
             return _response(202 if operation == "request" else 200, reply)
     return _response(_STATUSES.get(reply["code"], _CONFLICT), reply)

@@ -78,7 +78,7 @@ async def _collaborate(at: Call, asked: _Collaboration) -> Reply:
     if asked.chat_url:
         reply = await asyncio.to_thread(call, at.runtime.id, *sent, asked.chat_url)
     else:
-        reply = await dispatch_async(*sent)
+        reply = await dispatch_async(*sent, at.command)
     if "recipients" in reply:
         return fitting.listing(reply, "recipients", at.allowance.reply_bytes)
     return fitting.shortened(reply, at.allowance.reply_bytes)

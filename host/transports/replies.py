@@ -32,7 +32,7 @@ def failure(error: PeerturnError) -> Reply:
     return {"ok": False, "code": error.code, "error": str(error), **kept}
 
 
-def how_to_allow(parent_request_id: str, command: Sequence[str] = COMMAND) -> str:
+def how_to_allow(parent_request_id: str, command: Sequence[str]) -> str:
     peerturn = shlex.join(command)
     return (
         f"Only the owner of the conversation to be asked can allow this, in `{peerturn} panel` or "
@@ -45,8 +45,8 @@ def names(conversations: Iterable[tuple[str, str]]) -> str:
     return ", ".join(f"{name} ({title!r:.60})" for name, title in islice(conversations, 10))
 
 
-def discover(found: Discovery, parent_request_id: str) -> Reply:
-    step = f"{how_to_allow(parent_request_id)} Tell your user, then discover again."
+def discover(found: Discovery, parent_request_id: str, command: Sequence[str]) -> Reply:
+    step = f"{how_to_allow(parent_request_id, command)} Tell your user, then discover again."
     return {
         "ok": True,
         "recipients": [

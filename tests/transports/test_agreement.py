@@ -171,3 +171,12 @@ def test_sixteen_identical_requests_at_once_give_one_turn(name, scene, path):
     [turn] = scene.conversation.turns()
     assert {reply["turn_id"] for reply in replies} == {turn.key}
     assert sorted(reply["replayed"] for reply in replies) == [False] + [True] * 15
+
+
+@pytest.mark.parametrize("entry_point", ENTRY_POINTS)
+def test_an_empty_discover_suggests_commands_that_reach_the_store_in_use(scene, path, entry_point):
+    scene.conversation.revoke("parent-1")
+    with ENTRY_POINTS[entry_point](path) as call:
+        step = call("discover", {"parent_request_id": "parent-1"})["next_step"]
+    assert f"`peerturn --db {path} allow CONVERSATION parent-1`" in step
+    assert f"`peerturn --db {path} panel`" in step
