@@ -5,6 +5,7 @@ from peerturn.handles.conversation import Conversation
 from peerturn.handles.requester import Requester
 from peerturn.handles.runtime import Runtime
 from peerturn.machines.errors import (
+    DAMAGED,
     Busy,
     Expired,
     GrantRequired,
@@ -46,6 +47,7 @@ from peerturn.machines.records import (
     Recovery,
     RequestView,
     Result,
+    Results,
     Revision,
     TranscriptEntry,
     Turn,
@@ -61,6 +63,7 @@ from peerturn.worker.executor import AsyncExecutor, Executor, Interrupted, Occup
 from peerturn.worker.workers import AsyncWorker, Worker
 
 __all__ = [
+    "DAMAGED",
     "Action",
     "Agenda",
     "AgendaItem",
@@ -113,6 +116,7 @@ __all__ = [
     "RequesterRef",
     "Result",
     "ResultState",
+    "Results",
     "Revision",
     "RevisionState",
     "RouteMismatch",

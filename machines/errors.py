@@ -1,7 +1,13 @@
 """Every error that peerturn raises. Each has a stable `code` and says what to do next."""
 
-from collections.abc import Sequence
-from typing import Any, ClassVar
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, TypeVar
+
+Value = TypeVar("Value")
+StandIn = TypeVar("StandIn")
+
+DAMAGED = "[This text does not match its checksum. Run `peerturn verify`.]"
+"""Is shown in place of a text that has changed on disk. Anyone can type its words, so use `is`."""
 
 
 class PeerturnError(Exception):
@@ -133,3 +139,15 @@ class StoreError(PeerturnError):
     """The store cannot be opened, read or written."""
 
     code = "store_error"
+
+
+class Damaged(StoreError):
+    """One stored value is not what was written. The rest of the store may be sound."""
+
+
+def unless_damaged(read: Callable[[], Value], stand_in: StandIn) -> Value | StandIn:
+    """For where one damaged text must not hide, or hold up, everything else."""
+    try:
+        return read()
+    except Damaged:
+        return stand_in

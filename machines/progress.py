@@ -32,6 +32,14 @@ class Stage(StrEnum):
         return self in (Stage.QUEUED, Stage.RUNNING, Stage.SAVED_OUTPUT)
 
 
+REPLACE_DAMAGED_RESULT = "replace_damaged_result"
+"""The agenda's step for a result that cannot be read."""
+AFTER_DAMAGE = (
+    "The result is damaged in the store, and cannot be read. Send a new request, or have the "
+    "operator restore the store from a backup."
+)
+
+
 def agenda_step(entry: Entry) -> str:
     """What a requester is to do about an outstanding revision."""
     if entry.unconsumed:

@@ -107,6 +107,13 @@ class Result:
         return Brief.from_canonical(self._canonical_brief)
 
 
+class Results(list[Result]):
+    """A page of results."""
+
+    damaged: tuple[str, ...] = ()
+    """The ids of the requests whose results it passed over, since their texts are damaged."""
+
+
 @frozen(slots=False)
 class Receipt:
     """Where a request's current revision stood when an operation returned."""
@@ -198,7 +205,8 @@ class AgendaItem:
     corrected: bool
     stage: Stage
     step: str
-    """`consume_peer_result`, `await_peer_result`, `retry_peer_request`, `revise_peer_request`."""
+    """`consume_peer_result`, `await_peer_result`, `retry_peer_request`, `revise_peer_request`
+    or `replace_damaged_result`."""
     result_key: str | None
     next_step: str | None
 

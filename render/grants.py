@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from rich.text import Text
 
+from peerturn.machines.errors import DAMAGED
 from peerturn.machines.lifecycle.sources import Grant, Source
 from peerturn.machines.lifecycle.states import GrantState
 from peerturn.machines.lifecycle.tables import GRANT
@@ -41,7 +42,7 @@ def grants_table(grants: Iterable[Grant], *, lang: str = "en", db: str | None = 
             yield from hang(mark(grant), dotted(name, standing(grant, words)), width)
             about = _about(grant, dim(requester_name(grant.requester)), width - 2)
             yield from indent(about, _MARGIN)
-            yield from _choice(grant.parent_request_id, session_id, grant, words, width, db)
+            yield from _choice(grant, session_id, grant, words, width, db)
         if not given:
             none = words("No source is allowed to ask. To see which could be:")
             yield from suggestion(none, [("sources",)], width, db)
@@ -65,15 +66,14 @@ def sources_table(
         yield from wrap(dotted(Text(words("Open sources"), "bold"), Text(session_id or "")), width)
         for source in opened:
             grant = decided.get(source.parent_request_id)
-            state = standing(grant or source, words) if session_id or source.waiting else None
+            has_standing = session_id or source.waiting or source.damaged
+            state = standing(grant or source, words) if has_standing else None
             name = dotted(Text(source.parent_request_id, "bold"), state)
             yield Text()
             yield from hang(mark(grant or source), name, width)
             byline = dotted(dim(requester_name(source.requester)), dim(moment(source.opened_at)))
             yield from indent(_about(source, byline, width - 2), _MARGIN)
-            yield from _choice(
-                source.parent_request_id, session_id or "SESSION", grant, words, width, db
-            )
+            yield from _choice(source, session_id or "SESSION", grant, words, width, db)
         if not opened:
             begin = "source", "open", "SOURCE", "--goal-id", "GOAL", "--agent-id", "AGENT"
             none = words("No source is open. A requester opens one before it can be allowed:")
@@ -161,6 +161,8 @@ def waiting_lines(source: Source, words: Words, width: int, db: str | None) -> L
     yield from indent(clip(inline(source.purpose), width - 2, 2), mark(source))
     byline = dotted(wish(source, words), dim(requester_name(source.requester)))
     yield from hang(_MARGIN, byline, width)
+    if source.damaged:
+        return
     command = "allow", "--source", source.parent_request_id
     yield from indent(_labelled(words("Allow this source"), command, width - 2, db), _MARGIN)
 
@@ -185,6 +187,8 @@ def mark(subject: Grant | Source) -> Text:
 def standing(subject: Grant | Source, words: Words) -> Text:
     """A grant's state and what it has spent, or that a source has no grant here."""
     if isinstance(subject, Source):
+        if subject.damaged:
+            return Text(words("damaged, cannot be allowed"), "red")
         waits = Text(words("wants a grant"), "yellow")
         return waits if subject.waiting else dim(words("not allowed"))
     state = words.name(subject.state)
@@ -197,7 +201,7 @@ def standing(subject: Grant | Source, words: Words) -> Text:
 
 
 def wish(source: Source, words: Words) -> Text | None:
-    return inline(words("for {name}", name=source.to)) if source.to else None
+    return inline(words("for {name}", name=source.to)) if source.to and not source.damaged else None
 
 
 def _about(subject: Grant | Source, byline: Text, width: int) -> list[Text]:
@@ -205,11 +209,17 @@ def _about(subject: Grant | Source, byline: Text, width: int) -> list[Text]:
 
 
 def _choice(
-    source: str, session_id: str, grant: Grant | None, words: Words, width: int, db: str | None
+    subject: Grant | Source,
+    session_id: str,
+    grant: Grant | None,
+    words: Words,
+    width: int,
+    db: str | None,
 ) -> Lines:
     legal = GRANT.legal(grant.state) if grant else ("allow",)
+    source, is_readable = subject.parent_request_id, subject.purpose is not DAMAGED
     for trigger, label in ("allow", words("Allow this source")), ("revoke", words("Revoke")):
-        if trigger in legal:
+        if trigger in legal and (is_readable or trigger != "allow"):
             yield from indent(
                 _labelled(label, (trigger, session_id, source), width - 2, db), _MARGIN
             )

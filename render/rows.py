@@ -20,7 +20,11 @@ def row(subject: Subject, words: Words, width: int, now: float) -> list[Text]:
         case Source():
             mark, age = grants.mark(subject), now - subject.opened_at
             name = excerpt(subject.purpose, "bold" if subject.waiting else "")
-            new = Text(words("new"), "bold yellow") if subject.waiting else None
+            new = (
+                Text(words("new"), "bold yellow")
+                if subject.waiting and not subject.damaged
+                else None
+            )
             who = _agent(subject)
             facts = dotted(new or grants.standing(subject, words), grants.wish(subject, words), who)
         case Grant():

@@ -12,7 +12,7 @@ from peerturn.cli.screen import Screen, warning, with_screen
 from peerturn.cli.setup import show_conversation
 from peerturn.executors.codex.identity import first_identity
 from peerturn.executors.codex.program import has_threads
-from peerturn.machines.errors import InvalidInput
+from peerturn.machines.errors import InvalidInput, unless_damaged
 from peerturn.machines.values.fields import ID, TITLE
 from peerturn.machines.values.parties import NAME, Identity
 from peerturn.relay.naming import conversation_on
@@ -76,7 +76,7 @@ def connect(
         session = session or _name_for(options, evolve(chosen.identity, **changes))
         before = before or _identity_of(options, session)
     if session is None or not (base := before or (chosen and chosen.identity)):
-        missing = f"There is no conversation {session} yet." if session else "Which thread?"
+        missing = f"No thread is known for {session}." if session else "Which thread?"
         raise InvalidInput(f"{missing} Give --last, or --thread with one from `peerturn threads`.")
     identity = evolve(base, **changes)
     with options.open("create") as runtime:
@@ -126,7 +126,9 @@ def _identity_of(options: Options, session: str | None) -> Identity | None:
         return None
     with options.open("create") as runtime:
         is_known = session in runtime.complete("session", session, limit=1)
-        return runtime.conversation(session).identity if is_known else None
+        if not is_known:
+            return None
+        return unless_damaged(lambda: runtime.conversation(session).identity, None)
 
 
 def _name_for(options: Options, identity: Identity) -> str:

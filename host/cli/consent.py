@@ -2,6 +2,7 @@
 
 from attrs import frozen
 
+from peerturn.cli.identities import identified
 from peerturn.handles.looking import Looking
 from peerturn.handles.runtime import Runtime
 from peerturn.machines.errors import RecipientUnavailable
@@ -56,10 +57,11 @@ def conversations_for(runtime: Looking, source_id: str) -> list[str]:
     found = runtime.conversations(wanted_by=source_id)
     if not found:  # A model may have guessed the name, so the owner chooses among all.
         source = runtime.source(source_id)
+        rules.require_readable(source)
         found = [
             each
-            for each in runtime.conversations()
-            if rules.may_allow(source, each.unavailable_reason, each.identity.operator)
+            for each, identity in identified(runtime.conversations())
+            if rules.may_allow(source, each.unavailable_reason, identity.operator)
             and each.session_id != source.session_id
         ]
     if not found:

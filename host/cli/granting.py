@@ -14,7 +14,7 @@ from peerturn.cli.consent import Offer, conversations_for
 from peerturn.cli.context import Options
 from peerturn.cli.screen import Screen, with_screen
 from peerturn.handles.runtime import Runtime
-from peerturn.machines.errors import InvalidInput, RecipientUnavailable, SourceUnavailable
+from peerturn.machines.errors import Damaged, InvalidInput, RecipientUnavailable, SourceUnavailable
 from peerturn.machines.lifecycle.grants import OFFERED_TURNS_PER_HOUR
 from peerturn.machines.values.fields import TURNS_PER_HOUR
 from peerturn.render.advice import Command
@@ -141,7 +141,7 @@ def allow(
                 if yes or screen.agrees(words("Allow this source?"), offer.view(screen.lang)):
                     screen.show(*deciding.allow(runtime, words, offer))
                     allowed = True
-            except (RecipientUnavailable, SourceUnavailable) as error:
+            except (Damaged, RecipientUnavailable, SourceUnavailable) as error:
                 if len(wanting) == 1:
                     raise
                 screen.tell_aside(warning(str(error)))

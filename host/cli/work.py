@@ -10,6 +10,7 @@ from typing import BinaryIO
 import click
 
 from peerturn.cli.context import Options, needing_extra
+from peerturn.cli.identities import identified
 from peerturn.cli.work_log import WorkLog
 from peerturn.executors.command import CommandExecutor
 from peerturn.handles.runtime import Runtime
@@ -119,7 +120,7 @@ def _codex(runtime: Runtime, executor: str | None, settings: BinaryIO | None) ->
 
 def _known(runtime: Runtime, executor: str) -> str:
     """A mistyped name would serve nothing, and look like an idle worker."""
-    used = (each.identity.executor for each in runtime.conversations())
+    used = (identity.executor for _, identity in identified(runtime.conversations()))
     if executor in runtime.executors or executor in used:
         return executor
     raise InvalidInput(
@@ -131,7 +132,7 @@ def _known(runtime: Runtime, executor: str) -> str:
 def _only_executor(runtime: Runtime, sessions: tuple[str, ...]) -> str | None:
     """A grant names an executor, so one command must not take the Turns of several."""
     served = map(runtime.conversation, sessions) if sessions else runtime.conversations()
-    names = {each.identity.executor for each in served if sessions or each.connected}
+    names = {its.executor for each, its in identified(served) if sessions or each.connected}
     if len(names) > 1:
         raise InvalidInput(
             f"The conversations use several executors: {', '.join(map(repr, sorted(names)))}. "

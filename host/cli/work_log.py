@@ -8,6 +8,7 @@ from contextlib import suppress
 
 import click
 
+from peerturn.cli.identities import identified
 from peerturn.handles.runtime import Runtime
 from peerturn.machines.errors import NotFound, Pruned
 from peerturn.machines.lifecycle.events import Event
@@ -35,8 +36,8 @@ class WorkLog:
 
     def say_pauses(self, executor: str | None, sessions: Collection[str]) -> None:
         named = map(self._runtime.conversation, sessions)
-        for each in named if sessions else self._runtime.conversations():
-            if executor in (None, each.identity.executor):
+        for each, identity in identified(named if sessions else self._runtime.conversations()):
+            if executor in (None, identity.executor):
                 self._say_pause(each.session_id)
 
     def say_finishing(self) -> None:

@@ -46,7 +46,7 @@ class Conversation:
 
     @property
     def identity(self) -> Identity:
-        return self._load().identity
+        return self._load().true_identity()
 
     @property
     def connected(self) -> bool:
@@ -129,7 +129,7 @@ class Conversation:
         with store.writing as now:
             entry = find.turn(store, turn_key, self.session_id)
             owner.stop(store, entry, now, force=FLAG.check("force", force))
-            return records.turn(store, entry)
+            return records.shown_turn(store, entry)
 
     def release(self, request_id: str) -> Result:
         """Publishes an answer that a revoke withheld. Its source needs a grant again."""
@@ -145,7 +145,7 @@ class Conversation:
         with store.writing as now:
             entries = find.request(store, request_id, session_id=self.session_id)
             owner.dismiss(store, entries[-1], now)
-            return records.request(store, entries, outputs=True)
+            return records.shown_request(store, entries, Queues(store))
 
     def resume(self) -> None:
         """Ends the pause that an outage began."""
@@ -184,12 +184,12 @@ class Conversation:
             )
             queues = Queues(store)
             whole = map(store.entries.revisions, page)
-            return [records.request(store, each, outputs=True, queues=queues) for each in whole]
+            return [records.shown_request(store, each, queues) for each in whole]
 
     def turns(self, *, limit: int = 100, before: str | None = None) -> list[Turn]:
         """A page of Turns, newest first. `before` is the previous page's last key."""
         with self._store.reading:
-            return [records.turn(self._store, entry) for entry in self._turns(limit, before)]
+            return [records.shown_turn(self._store, entry) for entry in self._turns(limit, before)]
 
     def transcript(self, *, limit: int = 100, before: str | None = None) -> list[TranscriptEntry]:
         """The latest Turns as the owner sees them, oldest first. `before` is a Turn's key."""

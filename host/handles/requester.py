@@ -1,17 +1,18 @@
 """The agent that asks."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from peerturn.handles.asynchronous import asynchronous
 from peerturn.handles.resting import Rest
 from peerturn.machines import progress
-from peerturn.machines.errors import QueueFull
+from peerturn.machines.errors import Damaged, QueueFull, unless_damaged
 from peerturn.machines.lifecycle import grants, requests
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.lifecycle.requests import Basis
 from peerturn.machines.lifecycle.sources import Discovery, Grant, Source
-from peerturn.machines.records import Agenda, Receipt, RequestView, Result
+from peerturn.machines.records import Agenda, Receipt, RequestView, Result, Results
 from peerturn.machines.values import keys
 from peerturn.machines.values.brief import Brief
 from peerturn.machines.values.fields import (
@@ -28,12 +29,15 @@ from peerturn.machines.values.fields import (
     wrong_type,
 )
 from peerturn.machines.values.parties import NAME, Recipient, RequesterRef
+from peerturn.persistence.sqlite.paging import onward
 from peerturn.persistence.store import Store
 from peerturn.reads import find, records
 from peerturn.reads import sources as listing
 from peerturn.reads.wait import Wait
 from peerturn.writes import requests as writes
 from peerturn.writes import sources
+
+logger = logging.getLogger("peerturn")
 
 _NAME = Omissible(NAME)
 _EXPIRES_IN = Omissible(SECONDS)
@@ -204,28 +208,28 @@ class Requester:
 
     def read(
         self, *, request_id: str | None = None, limit: int = 20, after: str | None = None
-    ) -> list[Result]:
-        """Unconsumed results, oldest first, marked read. `after` is the last one's `cursor`."""
-        store = self._store
-        with store.writing as now:
-            entries = self._unconsumed(request_id, PAGE_SIZE.check("limit", limit), after)
-            for entry in entries:
-                requests.read(entry)
-                store.entries.save(entry, now)
-            return [records.result(store, entry) for entry in entries]
+    ) -> Results:
+        """Unconsumed results, oldest first, marked read. `after` is the last one's `cursor`.
+
+        One that is damaged is left out and unmarked, and named in the page's `damaged`.
+        """
+        with self._store.writing as now:
+            page = self._page(request_id, PAGE_SIZE.check("limit", limit), after, read_at=now)
+        for each in page.damaged:
+            logger.warning("Request %s: %s", each, progress.AFTER_DAMAGE)
+        return page
 
     def peek(
         self, *, request_id: str | None = None, limit: int = 20, after: str | None = None
-    ) -> list[Result]:
+    ) -> Results:
         """What `read` would return. It marks nothing."""
         with self._store.reading:
-            entries = self._unconsumed(request_id, PAGE_SIZE.check("limit", limit), after)
-            return [records.result(self._store, entry) for entry in entries]
+            return self._page(request_id, PAGE_SIZE.check("limit", limit), after)
 
     def has_results(self, *, request_id: str | None = None, after: str | None = None) -> bool:
-        """Whether `read` would return anything. It marks nothing."""
+        """Whether `read` would return anything, or raise for damage. It marks nothing."""
         with self._store.reading:
-            return bool(self._unconsumed(request_id, 1, after))
+            return bool(unless_damaged(lambda: self._page(request_id, 1, after), True))
 
     def consume(self, request_id: str, result_key: str = "conclusion") -> Result:
         """Records that a result, already read, has been dealt with."""
@@ -259,8 +263,30 @@ class Requester:
         requests.require_route(entries[-1])
         return entries
 
-    def _unconsumed(self, request_id: str | None, limit: int, after: str | None) -> list[Entry]:
+    def _page(
+        self, request_id: str | None, limit: int, after: str | None, read_at: float | None = None
+    ) -> Results:
+        store, page = self._store, Results()
         seq = 0 if after is None else int(CURSOR.check("after", after))
+        while room := limit - len(page):
+            entries = self._unconsumed(request_id, room, seq)
+            for entry in entries:
+                if read_at is not None:
+                    requests.read(entry)
+                if (result := records.sound_result(store, entry)) is None:
+                    page.damaged += (entry.request_id,)
+                    continue
+                if read_at is not None:
+                    store.entries.save(entry, read_at)
+                page.append(result)
+            if len(entries) < room:
+                break
+            seq = onward(seq, entries[-1].result_seq)
+        if request_id and page.damaged and not page:  # Its caller awaits nothing else.
+            raise Damaged(f"Request {request_id}: {progress.AFTER_DAMAGE}")
+        return page
+
+    def _unconsumed(self, request_id: str | None, limit: int, seq: int) -> list[Entry]:
         if request_id is None:
             return self._store.entries.results(self._id, seq, limit)
         readable = filter(requests.is_readable, self._routed(request_id))

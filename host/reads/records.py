@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 
+from attrs import evolve
+
 from peerturn.machines import progress
+from peerturn.machines.errors import DAMAGED, unless_damaged
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.lifecycle.turns import shows_reply
 from peerturn.machines.records import (
@@ -16,10 +19,12 @@ from peerturn.machines.records import (
     Turn,
 )
 from peerturn.machines.values.brief import Brief
+from peerturn.machines.values.cancellation import Cancellation
 from peerturn.machines.values.data import decode
-from peerturn.machines.values.output import Output
+from peerturn.machines.values.output import Decision, Output
 from peerturn.persistence.sqlite.connection import damaged
 from peerturn.persistence.store import Store
+from peerturn.persistence.tables.texts import Input
 from peerturn.reads.queues import Queues
 
 
@@ -35,6 +40,17 @@ def turn_with(store: Store, entry: Entry, output: Output | None) -> Turn:
             entry, text, decode(store.texts.data(entry)), decode(store.texts.report(entry))
         )
     return Turn.of(entry, text)
+
+
+def shown_turn(store: Store, entry: Entry) -> Turn:
+    """`turn`, with its damaged texts marked. It is for a list, and for a Turn that must end."""
+    output = unless_damaged(lambda: store.texts.output(entry), Output(DAMAGED, 0))
+    report = unless_damaged(lambda: decode(store.texts.report(entry)), DAMAGED)
+    return Turn.of(entry, output.text if output else None, _shown_data(store, entry), report)
+
+
+def _shown_data(store: Store, entry: Entry) -> object:
+    return unless_damaged(lambda: decode(store.texts.data(entry)), DAMAGED)
 
 
 def receipt(entry: Entry, *, replayed: bool, stopped: Entry | None = None) -> Receipt:
@@ -75,13 +91,37 @@ def result(store: Store, entry: Entry, last: Entry | None = None) -> Result:
     )
 
 
-def request(
-    store: Store, entries: Sequence[Entry], *, outputs: bool, queues: Queues | None = None
-) -> RequestView:
+def sound_result(store: Store, entry: Entry, last: Entry | None = None) -> Result | None:
+    return unless_damaged(lambda: result(store, entry, last), None)
+
+
+def request(store: Store, entries: Sequence[Entry], *, outputs: bool) -> RequestView:
     """A request whole. Only with `outputs` does it quote the model or the executor."""
-    queues = Queues(store) if queues is None else queues
     last = entries[-1]
-    revisions = tuple(_revision(store, entry, last, outputs=outputs) for entry in entries)
+    revisions = tuple(_whole_revision(store, entry, last, outputs=outputs) for entry in entries)
+    cancellation = store.texts.cancellation(last) if last.cancelled else None
+    return _view(store, last, revisions, cancellation, Queues(store), outputs=outputs)
+
+
+def shown_request(store: Store, entries: Sequence[Entry], queues: Queues) -> RequestView:
+    """The owner's `request`, with its damaged texts marked."""
+    last, cancellation = entries[-1], None
+    revisions = tuple(_shown_revision(store, entry, last) for entry in entries)
+    if last.cancelled:
+        stand_in = Cancellation(DAMAGED, DAMAGED, 0.0)
+        cancellation = unless_damaged(lambda: store.texts.cancellation(last), stand_in)
+    return _view(store, last, revisions, cancellation, queues, outputs=True)
+
+
+def _view(
+    store: Store,
+    last: Entry,
+    revisions: tuple[Revision, ...],
+    cancellation: Cancellation | None,
+    queues: Queues,
+    *,
+    outputs: bool,
+) -> RequestView:
     current = revisions[-1]
     standing = queues.progress(last)
     return RequestView(
@@ -97,7 +137,7 @@ def request(
         result=current.result,
         revisions=revisions,
         results=tuple(revision.result for revision in revisions if revision.result),
-        cancellation=store.texts.cancellation(last) if last.cancelled else None,
+        cancellation=cancellation,
         created_at=revisions[0].created_at,
         blocked_by=standing.blocked_by,
         next_step=standing.next_step,
@@ -111,13 +151,35 @@ def request(
     )
 
 
-def _revision(store: Store, entry: Entry, last: Entry, *, outputs: bool) -> Revision:
-    if entry.revision_state is None:
-        raise damaged(f"Turn {entry.key} is listed as a revision, and is not one")
-    sent = store.texts.input(entry)
+def _whole_revision(store: Store, entry: Entry, last: Entry, *, outputs: bool) -> Revision:
     its_turn = None
     if entry.turn_state:
         its_turn = turn(store, entry) if outputs else Turn.for_requester(entry)
+    its_result = result(store, entry, last) if entry.result_state else None
+    sent = store.texts.input(entry)
+    return _revision(entry, sent, Brief.from_canonical(sent.brief), its_turn, its_result)
+
+
+def _shown_revision(store: Store, entry: Entry, last: Entry) -> Revision:
+    if sent := unless_damaged(lambda: store.texts.input(entry), None):
+        brief = Brief.from_canonical(sent.brief)
+    else:
+        brief = Brief(
+            purpose=entry.message, context=DAMAGED, acceptance=[DAMAGED], return_requirement=DAMAGED
+        )
+        sent = Input(DAMAGED, DAMAGED, DAMAGED, store.texts.sent_at(entry))
+    its_turn = shown_turn(store, entry) if entry.turn_state else None
+    its_result = sound_result(store, entry, last) if entry.result_state else None
+    if its_turn and entry.result_state and not its_result:
+        its_turn = evolve(its_turn, detail=DAMAGED)
+    return _revision(entry, sent, brief, its_turn, its_result)
+
+
+def _revision(
+    entry: Entry, sent: Input, brief: Brief, its_turn: Turn | None, its_result: Result | None
+) -> Revision:
+    if entry.revision_state is None:
+        raise damaged(f"Turn {entry.key} is listed as a revision, and is not one")
     return Revision(
         revision=entry.revision,
         digest=entry.digest,
@@ -125,20 +187,16 @@ def _revision(store: Store, entry: Entry, last: Entry, *, outputs: bool) -> Revi
         stage=progress.stage(entry),
         operation_id=sent.operation_id,
         reason=sent.reason,
-        brief=Brief.from_canonical(sent.brief),
+        brief=brief,
         created_at=sent.created_at,
         turn=its_turn,
-        result=result(store, entry, last) if entry.result_state else None,
+        result=its_result,
     )
 
 
 def transcript_entry(store: Store, entry: Entry) -> TranscriptEntry:
     shown = Turn.of(entry)
-    reply = decision = None
-    if shows_reply(entry) and entry.is_peer:
-        decision, _, reply = store.texts.conclusion(entry)
-    elif shows_reply(entry) and (output := store.texts.output(entry)):
-        reply = output.text
+    decision, reply = unless_damaged(lambda: _reply(store, entry), (None, DAMAGED))
     return TranscriptEntry(
         turn_key=shown.key,
         origin=shown.origin,
@@ -151,8 +209,16 @@ def transcript_entry(store: Store, entry: Entry) -> TranscriptEntry:
         requester=store.requesters.get(entry.requester) if entry.is_peer else None,
         cause=shown.cause,
         detail=shown.detail,
-        data=decode(store.texts.data(entry)),
+        data=_shown_data(store, entry),
     )
+
+
+def _reply(store: Store, entry: Entry) -> tuple[Decision | None, str | None]:
+    if shows_reply(entry) and entry.is_peer:
+        decision, _, text = store.texts.conclusion(entry)
+        return decision, text
+    output = store.texts.output(entry) if shows_reply(entry) else None
+    return None, output.text if output else None
 
 
 def agenda(store: Store, requester: int, limit: int) -> Agenda:
@@ -171,7 +237,7 @@ def agenda(store: Store, requester: int, limit: int) -> Agenda:
 
 
 def _agenda_item(store: Store, entry: Entry, queues: Queues) -> AgendaItem:
-    return AgendaItem(
+    item = AgendaItem(
         request_id=entry.request_id,
         recipient=store.conversations.recipient(entry.address),
         purpose=entry.message,
@@ -182,3 +248,6 @@ def _agenda_item(store: Store, entry: Entry, queues: Queues) -> AgendaItem:
         result_key=entry.result_key if entry.unconsumed else None,
         next_step=queues.progress(entry).next_step,
     )
+    if entry.unconsumed and not sound_result(store, entry):
+        return evolve(item, step=progress.REPLACE_DAMAGED_RESULT, next_step=progress.AFTER_DAMAGE)
+    return item

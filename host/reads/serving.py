@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 
+from peerturn.machines.errors import unless_damaged
 from peerturn.machines.lifecycle import answers
 from peerturn.machines.lifecycle.entry import Entry, Lane
 from peerturn.machines.records import Turn
@@ -51,11 +53,12 @@ def unverified(
 
 def lost(store: Store, executor: str | None, among: Sequence[str] | None) -> list[Turn]:
     """The Turns whose holder died after reporting on them, and which are yet to be read back."""
-    return [
-        records.turn(store, entry)
+    turns = (
+        unless_damaged(partial(records.turn, store, entry), None)
         for entry in store.queues.left_running()
         if _is_served(store, entry, executor, among)
-    ]
+    )
+    return list(filter(None, turns))
 
 
 def _is_served(

@@ -43,7 +43,8 @@ def wanted_conversations(store: Store, parent_request_id: str) -> list[str]:
     return [
         known.session_id
         for known in every
-        if grants.may_allow(source, known.unavailable, known.identity.operator)
+        if known.identity_intact
+        and grants.may_allow(source, known.unavailable, known.identity.operator)
         and grants.is_meant_for(source, known.session_id, known.title)
     ]
 

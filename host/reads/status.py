@@ -7,7 +7,7 @@ from attrs import evolve
 
 from peerturn.machines import progress
 from peerturn.machines import status as rules
-from peerturn.machines.errors import NotFound
+from peerturn.machines.errors import DAMAGED, NotFound, unless_damaged
 from peerturn.machines.lifecycle.entry import Entry, Lane, Origin
 from peerturn.machines.lifecycle.sources import Grant
 from peerturn.machines.lifecycle.states import GrantState
@@ -23,7 +23,6 @@ from peerturn.machines.status import (
 )
 from peerturn.persistence.store import Store
 from peerturn.persistence.tables import status as queries
-from peerturn.persistence.tables.entries import DAMAGED
 from peerturn.reads import find, sources
 from peerturn.reads.queues import Queues
 
@@ -176,7 +175,9 @@ def item(store: Store, entry: Entry, queues: Queues) -> StatusItem:
     )
     if not entry.is_peer:
         return of_turn
-    conclusion = store.texts.intact_conclusion(entry) if entry.result_state else None
+    conclusion = None
+    if entry.result_state:
+        conclusion = unless_damaged(lambda: store.texts.conclusion(entry), None)
     return evolve(
         of_turn,
         origin=Origin.PEER,

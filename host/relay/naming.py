@@ -6,6 +6,7 @@ from hashlib import sha256
 from pathlib import PurePath
 
 from peerturn.handles.runtime import Runtime
+from peerturn.machines.errors import unless_damaged
 from peerturn.machines.values.parties import Identity
 
 
@@ -18,7 +19,7 @@ def conversation_on(
     """
     found = runtime.conversations(native_thread=thread)
     if known := max(found, key=lambda each: each.connected, default=None):
-        return known.session_id, known.identity
+        return known.session_id, unless_damaged(lambda: known.identity, None)
     name = partial(conversation_name, agent, project, thread)
     is_taken = name() in runtime.complete("session", name(), limit=1)
     return name(digits=20) if is_taken else name(), None

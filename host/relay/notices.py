@@ -28,7 +28,9 @@ class Notices:
         waiting = {
             each.parent_request_id: each
             for each in sources
-            if each.session_id != conversation.session_id and each.parent_request_id not in covered
+            if each.session_id != conversation.session_id
+            and each.parent_request_id not in covered
+            and not each.damaged
         }
         self._tell(conversation, words.wants_grant, waiting)
 

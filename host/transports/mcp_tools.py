@@ -10,8 +10,8 @@ from attrs import frozen
 from peerturn.handles.asynchronous import asynchronous
 from peerturn.handles.requester import Requester
 from peerturn.handles.runtime import Runtime
-from peerturn.machines import asking
-from peerturn.machines.errors import InvalidInput
+from peerturn.machines import asking, progress
+from peerturn.machines.errors import Damaged, InvalidInput
 from peerturn.machines.values import codec
 from peerturn.machines.values.fields import ID, SECONDS, Omissible, OneOf, Text
 from peerturn.transports import fitting, leniency, mcp_descriptions, pages, parameters, replies
@@ -86,7 +86,7 @@ async def _collaborate(at: Call, asked: _Collaboration) -> Reply:
 
 async def _read_context(at: Call, look: _Look) -> Reply:
     if look.wait_seconds and (awaited := await _awaited(at.requester, look)):
-        with suppress(TimeoutError):
+        with suppress(TimeoutError, Damaged):  # Either way, there is the rest to report.
             await at.requester.wait_any_async(awaited, timeout=at.allowance.wait(look.wait_seconds))
     return await _context(at.requester, look, at.allowance.reply_bytes)
 
@@ -95,7 +95,9 @@ async def _awaited(requester: Requester, look: _Look) -> list[str]:
     if look.request_id:
         return [look.request_id]
     items = (await asyncio.to_thread(requester.agenda, limit=100)).items
-    if asking.has_news(item.stage for item in items):
+    if asking.has_news(
+        item.stage for item in items if item.step != progress.REPLACE_DAMAGED_RESULT
+    ):
         return []
     return [item.request_id for item in items if item.stage.in_flight]
 

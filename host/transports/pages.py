@@ -23,7 +23,7 @@ def page(
     start = _before(after) if in_part else after
     results = requester.peek(request_id=request_id, after=start, limit=limit)
     if not results:
-        return replies.peer_returns([], None)
+        return replies.peer_returns([], None, results.damaged)
     resumed = int(offset) if in_part and results[0].cursor == after else 0
     items = [] if resumed else fitting.first_of([replies.result(each) for each in results], room)
     if items:
@@ -31,11 +31,11 @@ def page(
     else:
         item, rest = one(requester, results[0], room, resumed)
         if rest:
-            return replies.peer_returns([item], rest)
+            return replies.peer_returns([item], rest, results.damaged)
         items = [item]
     last = results[len(items) - 1].cursor
     has_more = requester.has_results(request_id=request_id, after=last)
-    return replies.peer_returns(items, last if has_more else None)
+    return replies.peer_returns(items, last if has_more else None, results.damaged)
 
 
 def one(

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from itertools import islice
 from typing import Any
 
+from peerturn.machines import progress
 from peerturn.machines.errors import PeerturnError, QueueFull
 from peerturn.machines.lifecycle.sources import Discovery, Source
 from peerturn.machines.records import (
@@ -14,6 +15,7 @@ from peerturn.machines.records import (
     Receipt,
     RequestView,
     Result,
+    Results,
     Turn,
 )
 from peerturn.machines.values.answer import is_tellable
@@ -25,6 +27,7 @@ Reply = dict[str, Any]
 CONTROL_SCHEMA_VERSION = "collaboration_request_control_v0"
 COMMAND = ("peerturn",)
 """How a person runs peerturn, unless its store has to be named."""
+_MOST_DAMAGED = 5
 
 
 def failure(error: PeerturnError) -> Reply:
@@ -99,13 +102,21 @@ def control(view: RequestView, *, replayed: bool = False, stopped: Turn | None =
     }
 
 
-def read(results: Sequence[Result], *, has_more: bool) -> Reply:
+def read(results: Results, *, has_more: bool) -> Reply:
     next_cursor = results[-1].cursor if has_more else None
-    return {"ok": True, "peer_returns": peer_returns(list(map(result, results)), next_cursor)}
+    returns = peer_returns(list(map(result, results)), next_cursor, results.damaged)
+    return {"ok": True, "peer_returns": returns}
 
 
-def peer_returns(items: list[Reply], next_cursor: str | None) -> Reply:
-    return {"items": items, "has_more": next_cursor is not None, "next_cursor": next_cursor}
+def peer_returns(items: list[Reply], next_cursor: str | None, damaged: Sequence[str]) -> Reply:
+    page: Reply = {"items": items, "has_more": next_cursor is not None, "next_cursor": next_cursor}
+    if damaged:
+        page["damaged"] = {
+            "count": len(damaged),
+            "request_ids": list(damaged[:_MOST_DAMAGED]),
+            "next_step": progress.AFTER_DAMAGE,
+        }
+    return page
 
 
 def consume(result: Result) -> Reply:

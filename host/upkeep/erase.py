@@ -3,6 +3,7 @@
 from attrs import evolve
 
 from peerturn.machines import asking
+from peerturn.machines.errors import DAMAGED
 from peerturn.machines.lifecycle import grants
 from peerturn.machines.lifecycle.entry import Lane
 from peerturn.machines.lifecycle.queue import ErasedRun
@@ -65,9 +66,15 @@ def _forget_its_questions(store: Store, session_id: str, now: float) -> None:
 
 
 def _forget_its_title(store: Store, erased: ConversationRow) -> None:
-    """A source that named it by its title now names its id, unless it could mean another."""
+    """A source that named it by its title now names its id, unless it could mean another.
+
+    Where the title or the name is damaged, nothing shows that the two were not the same.
+    """
     for source_id, source in store.sources.naming_a_conversation():
-        if not _is_named(erased, source):
+        if source.damaged:
+            store.sources.reword(source_id, evolve(source, to=None))
+            continue
+        if not (erased.title is DAMAGED or _is_named(erased, source)):
             continue
         others = (find.conversation(store, each) for each in store.conversations.session_ids())
         if not any(_is_named(other, source) for other in others):

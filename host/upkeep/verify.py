@@ -12,10 +12,11 @@ from peerturn.machines.lifecycle import audit
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.records import Problem
 from peerturn.machines.values import keys
+from peerturn.persistence.checksums import require_whole
 from peerturn.persistence.sqlite.connection import Row
 from peerturn.persistence.sqlite.paging import onward
 from peerturn.persistence.store import Store
-from peerturn.persistence.tables.entries import require_whole
+from peerturn.persistence.tables.entries import require_whole_entry
 from peerturn.persistence.tables.journal import grant_id
 from peerturn.persistence.tables.verify import Inspection
 from peerturn.reads import find
@@ -104,8 +105,10 @@ def _of_counts_and_reports(inspection: Inspection) -> Iterator[str]:
 
 def _of_conversation(store: Store, session_id: str) -> Iterator[str]:
     known = find.conversation(store, session_id)
-    store.queues.pause(session_id)  # Reading these checks their checksums.
-    store.servers.occupied(session_id)
+    require_whole("conversation {}", session_id, known.title)
+    require_whole("why {} is paused", session_id, store.queues.pause(session_id).reason)
+    if occupied := store.servers.occupied(session_id):
+        require_whole("why {} is occupied", session_id, occupied[1])
     if known.identity.sha256 != known.recipient.identity_sha256:
         yield "Its identity does not have the digest that its address names."
     if store.conversations.recipient(known.address) != known.recipient:
@@ -138,8 +141,9 @@ def _check_sources(store: Store, rows: list[Row]) -> Iterator[Problem]:
 
 
 def _of_source(store: Store, name: str, last_event: int, goal_live: bool) -> Iterator[str]:
-    state = find.source(store, name)[1].state
-    return audit.of_source(state, store.journal.chains([last_event]), goal_live=goal_live)
+    source = find.source(store, name)[1]
+    require_whole("the purpose of source {}", name, source.purpose)
+    return audit.of_source(source.state, store.journal.chains([last_event]), goal_live=goal_live)
 
 
 def _check_grants(store: Store, rows: list[Row]) -> Iterator[Problem]:
@@ -175,7 +179,7 @@ class _EntryChecks:
         if entry is None:
             yield "It cannot be found by its id."
             return
-        require_whole(entry)
+        require_whole_entry(entry)
         events = store.journal.chains([entry.last_event])
         inherited = bool(entry.answer_state) and self._inspection.has_inherited_answer(entry_id)
         yield from audit.against_journal(entry, events, answer_inherited=inherited)

@@ -42,7 +42,8 @@ def configure_executors(store: Store, executors: Sequence[str]) -> None:
 
 def disconnect(store: Store, session_id: str) -> None:
     known = find.conversation(store, session_id)
-    record(store, session_id, known.identity, known.title, connected=False)
+    store.conversations.disconnect(session_id)
+    refresh(store, {session_id, *store.conversations.on_thread(known.identity)})
 
 
 def refresh(store: Store, session_ids: Iterable[str]) -> None:

@@ -72,10 +72,11 @@ def allow(
     store: Store, session_id: str, name: str, turns_per_hour: int | None, now: float
 ) -> Grant:
     known = find.conversation(store, session_id)
-    source_id, source = find.source(store, name, known.identity.operator)
+    operator = known.true_identity().operator
+    source_id, source = find.source(store, name, operator)
     given = store.grants.find(source_id, known.address)
     state = given.state if given else None
-    move = grants.allow(state, source, known.unavailable, known.identity.operator)
+    move = grants.allow(state, source, known.unavailable, operator)
     if given is None:
         assert move is not None
         grant = store.grants.add(source_id, known.address, move, now)

@@ -9,7 +9,7 @@ from peerturn.machines.records import Turn
 from peerturn.machines.values.answer import model_input_of_stored
 from peerturn.machines.values.parties import Identity
 from peerturn.persistence.store import Store
-from peerturn.persistence.tables.entries import require_whole
+from peerturn.persistence.tables.entries import require_whole_entry
 from peerturn.reads import records
 from peerturn.reads.queues import Line
 from peerturn.writes import serving
@@ -69,7 +69,7 @@ def start(
     if not humans_only and store.servers.occupied(session_id):
         store.servers.set_occupied(session_id, None)
     turn = records.turn_with(store, entry, None)
-    return Started(entry, turn, known.identity, _model_input(store, entry))
+    return Started(entry, turn, known.true_identity(), _model_input(store, entry))
 
 
 def _screened(store: Store, session_id: str, humans_only: bool, now: float) -> Iterator[Entry]:
@@ -83,7 +83,7 @@ def _screened(store: Store, session_id: str, humans_only: bool, now: float) -> I
 
 
 def _model_input(store: Store, entry: Entry) -> str:
-    require_whole(entry)
+    require_whole_entry(entry)
     if not entry.is_peer:
         return entry.message
     _, reason, brief, _ = store.texts.input(entry)

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import wraps
 from typing import Concatenate, ParamSpec
 
-from peerturn.machines.errors import Busy, PeerturnError, Pruned
+from peerturn.machines.errors import Busy, PeerturnError, Pruned, unless_damaged
 from peerturn.machines.lifecycle import answers, turns
 from peerturn.machines.lifecycle.answers import Verdict
 from peerturn.machines.lifecycle.entry import Entry
@@ -108,7 +108,7 @@ def _fail_to_write(store: Store, key: str, detail: str, *, unobserved: bool) -> 
     with store.writing as now:
         entry = find.held_once(store, key)
         turns.fail(entry, Cause.RESULT_WRITE_FAILED, detail, now)
-        _keep_answer(store, entry, store.texts.intact_output(entry), now, unobserved=unobserved)
+        _keep_answer(store, entry, _usable_output(store, entry), now, unobserved=unobserved)
         store.entries.save(entry, now)
 
 
@@ -120,13 +120,18 @@ def fail(store: Store, key: str, failure: Failure, partial_reply: str | None = N
         if partial_reply and entry.held and not entry.is_peer:
             limit = store.settings.limits().output_bytes
             store.texts.add_output(entry, Output.keep(partial_reply, limit))
-        output = store.texts.intact_output(entry)
+        output = _usable_output(store, entry)
         had_output = turns.awaits_publication(entry)
         turns.fail(entry, failure.cause, failure.detail, now)
         if had_output:
             _keep_answer(store, entry, output, now, unobserved=bool(entry.observed))
         _save_after_run(store, entry, failure, now)
-        return records.turn_with(store, entry, output)
+        return records.shown_turn(store, entry)
+
+
+def _usable_output(store: Store, entry: Entry) -> Output | None:
+    """Damaged output counts as none, for a Turn that must end or else block its queue."""
+    return unless_damaged(lambda: store.texts.output(entry), None)
 
 
 def _keep_answer(
@@ -164,7 +169,7 @@ def expire(store: Store, key: str) -> Turn:
         entry = find.held_once(store, key)
         turns.expire(entry, now)
         store.entries.save(entry, now)
-        return records.turn(store, entry)
+        return records.shown_turn(store, entry)
 
 
 def verify(store: Store, keys: Sequence[str], *, identified: bool) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from peerturn.machines.errors import OperationConflict, SourceUnavailable
+from peerturn.machines.errors import Damaged, OperationConflict, SourceUnavailable
 from peerturn.machines.lifecycle import eligibility
 from peerturn.machines.lifecycle.entry import ORDINARY
 from peerturn.machines.lifecycle.guards import Situation
@@ -33,6 +33,8 @@ def open_source(
     *,
     goal_live: bool,
 ) -> Move | None:
+    if existing:
+        require_readable(existing)
     if existing and (existing.requester, existing.purpose, existing.operator) != (
         requester,
         purpose,
@@ -51,6 +53,15 @@ def open_source(
     return None if existing else SOURCE.create(ORDINARY)[1]
 
 
+def require_readable(source: Source) -> None:
+    if source.damaged:
+        raise Damaged(
+            f"The purpose of source {source.parent_request_id} does not match its checksum, so "
+            "nobody can allow it. Ask under another source id or job, or restore the store from a "
+            "backup."
+        )
+
+
 def require_own(source: Source, requester: RequesterRef) -> None:
     if source.requester != requester:
         raise eligibility.SOURCE_UNAVAILABLE.exception()
@@ -63,6 +74,7 @@ def require_own_open(source: Source | None, requester: RequesterRef) -> None:
 
 def ask(source: Source, given: Iterable[GrantState]) -> Move | None:
     """An owner who has revoked a source is not asked by it again."""
+    require_readable(source)
     return None if GrantState.REVOKED in given else _move_source(source, "ask")
 
 
@@ -80,18 +92,21 @@ def close(source: Source) -> Move | None:
 
 
 def is_visible_to(source: Source, operator: str) -> bool:
-    return source.operator in (None, operator)
+    return source.operator in (None, operator) or source.damaged
 
 
 def is_meant_for(source: Source, session_id: str, title: str) -> bool:
     """Whether a waiting source could mean this conversation."""
-    return goes_by(source.to, session_id, title) if source.to else source.session_id != session_id
+    if source.to and not source.damaged:
+        return goes_by(source.to, session_id, title)
+    return source.session_id != session_id
 
 
 def allow(
     state: GrantState | None, source: Source, unavailable: Unavailable | None, operator: str
 ) -> Move | None:
     """The move that leaves a grant allowed. One that already is, or has lapsed, is checked too."""
+    require_readable(source)
     situation = _granting(source, unavailable, operator)
     if state is GrantState.REVOKED:
         return GRANT.move(state, "allow", situation)[1]
@@ -100,7 +115,7 @@ def allow(
 
 
 def may_allow(source: Source, unavailable: Unavailable | None, operator: str) -> bool:
-    return GRANT.permits_creation(_granting(source, unavailable, operator))
+    return not source.damaged and GRANT.permits_creation(_granting(source, unavailable, operator))
 
 
 def is_answered(source: Source, found: Discovery) -> bool:

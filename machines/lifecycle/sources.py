@@ -2,6 +2,7 @@
 
 from attrs import frozen
 
+from peerturn.machines.errors import DAMAGED
 from peerturn.machines.lifecycle.states import (
     GrantState,
     SourceState,
@@ -26,6 +27,11 @@ class Source:
     """The name of the conversation that it wants."""
     session_id: str | None = None
     """The conversation that its requester speaks from."""
+
+    @property
+    def damaged(self) -> bool:
+        """Its purpose, operator and `to` cannot be read, so nobody can allow it."""
+        return self.purpose is DAMAGED
 
     @property
     def state(self) -> SourceState:

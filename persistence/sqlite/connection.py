@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-from peerturn.machines.errors import Busy, PeerturnError, StoreError, UsageError
+from peerturn.machines.errors import Busy, Damaged, PeerturnError, StoreError, UsageError
 from peerturn.persistence.sqlite.files import MAKE_WRITABLE, Files
 from peerturn.persistence.sqlite.log import DURABLE, LOG_BYTES, Log
 
@@ -275,7 +275,18 @@ class Connection:
                 return self._execute(sql, parameters).fetchall()
             except sqlite3.Error as again:
                 error = again
+        if "checksum" in sql and str(error).startswith("Could not decode to UTF-8"):
+            return self._rows_with_bad_bytes(sql, parameters)
         raise self.explain(error) from error
+
+    def _rows_with_bad_bytes(self, sql: str, parameters: Parameters) -> list[Row]:
+        """One text that is no longer UTF-8 fails its own checksum, and not every row's query."""
+        usual = self.raw.text_factory
+        try:
+            self.raw.text_factory = partial(str, encoding="utf-8", errors="replace")
+            return self.rows(sql, parameters)
+        finally:
+            self.raw.text_factory = usual
 
     def explain(self, error: sqlite3.Error) -> PeerturnError:
         remedy = _REMEDIES.get(_code(error), _RESTORE)
@@ -324,8 +335,8 @@ def refuse_if_forbidden(error: BaseException | None) -> None:
         ) from error
 
 
-def damaged(what: object) -> StoreError:
-    return StoreError(f"The store is damaged: {what}. {_RESTORE}")
+def damaged(what: object) -> Damaged:
+    return Damaged(f"The store is damaged: {what}. {_RESTORE}")
 
 
 def _code(error: sqlite3.Error) -> int:

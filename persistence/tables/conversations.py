@@ -3,18 +3,19 @@
 import json
 import secrets
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
-from peerturn.machines.errors import InvalidInput
+from peerturn.machines.errors import DAMAGED, Damaged, InvalidInput
 from peerturn.machines.values import codec
 from peerturn.machines.values.parties import Identity, Recipient, Unavailable
-from peerturn.persistence.checksums import checksum, require_intact
+from peerturn.persistence.checksums import checksum, new_checksum, require_intact, shown
 from peerturn.persistence.sqlite.connection import Connection, Row, damaged
 
 _SELECT = """
 SELECT c.session_id, c.checksum, c.title, c.identity, c.connected, c.unavailable, c.address,
-       a.binding_id, a.identity_sha256, EXISTS (
+       a.binding_id, a.identity_sha256, c.executor, c.native_thread, EXISTS (
            SELECT 1 FROM peerturn_addresses other WHERE other.session_id != c.session_id
            AND other.native_thread = c.native_thread AND other.executor = c.executor
        )
@@ -36,12 +37,22 @@ class ConversationRow(NamedTuple):
     session_id: str
     title: str
     identity: Identity
+    """Enough to show it and find its thread. To act on it, use `true_identity`."""
     connected: bool
     unavailable: Unavailable | None
     address: int
     recipient: Recipient
     shares_thread: bool
     """Another conversation has, or has had, its native thread."""
+    identity_intact: bool
+
+    def true_identity(self) -> Identity:
+        if not self.identity_intact:
+            raise Damaged(
+                f"The identity of conversation {self.session_id} does not match its checksum. "
+                "Connect it again, erase it, or restore the store from a backup."
+            )
+        return self.identity
 
 
 class Conversations:
@@ -105,8 +116,12 @@ class Conversations:
         address = self._address(session_id, identity)
         encoded = codec.dumps(codec.unstructure(identity))
         thread = identity.executor, identity.native_thread
-        summed = checksum(title, encoded)
+        summed = new_checksum(title, encoded)
         self._db.write(_SAVE, (session_id, address, connected, title, *thread, encoded, summed))
+
+    def disconnect(self, session_id: str) -> None:
+        sql = "UPDATE peerturn_conversations SET connected = 0 WHERE session_id = ?"
+        self._db.write(sql, (session_id,))
 
     def set_unavailable(self, session_id: str, reason: Unavailable | None) -> None:
         self._db.write(
@@ -151,18 +166,31 @@ decode_recipient = lru_cache(maxsize=1024)(Recipient)
 
 
 def _conversation(row: Row) -> ConversationRow:
-    session_id, stored, title, identity, connected, unavailable, address, *to, shares_thread = row
-    require_intact("conversation {}", session_id, stored, title, identity)
+    session_id, stored, title, encoded, connected, unavailable, address, *rest = row
+    binding_id, sha256, executor, native_thread, shares_thread = rest
+    title = shown(stored, title, encoded)
     try:
+        identity = (
+            _vouched_for(encoded, sha256) if title is DAMAGED else Identity(**json.loads(encoded))
+        )
         return ConversationRow(
             session_id,
             title,
-            Identity(**json.loads(identity)),
+            identity or Identity(DAMAGED, DAMAGED, DAMAGED, DAMAGED, executor, native_thread),
             bool(connected),
             unavailable and Unavailable(unavailable),
             address,
-            Recipient(to[0], session_id, to[1]),
+            Recipient(binding_id, session_id, sha256),
             bool(shares_thread),
+            identity is not None,
         )
     except (InvalidInput, TypeError, ValueError) as error:
         raise damaged(f"conversation {session_id} cannot be read") from error
+
+
+def _vouched_for(encoded: str, sha256: str) -> Identity | None:
+    """It shares a checksum with the title, so only its address can tell that it is unharmed."""
+    with suppress(InvalidInput, TypeError, ValueError):
+        if (identity := Identity(**json.loads(encoded))).sha256 == sha256:
+            return identity
+    return None

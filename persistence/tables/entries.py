@@ -21,7 +21,7 @@ from peerturn.machines.lifecycle.states import (
 )
 from peerturn.machines.lifecycle.tables import ANSWER, RESULT
 from peerturn.machines.values import keys
-from peerturn.persistence.checksums import checksum, is_intact
+from peerturn.persistence.checksums import new_checksum, require_whole, shown
 from peerturn.persistence.sqlite.connection import (
     LONGEST_RECALLED,
     Connection,
@@ -70,9 +70,6 @@ _HISTORY = """SELECT * FROM (
     ORDER BY position DESC LIMIT :limit
 )"""
 _NEWEST = 2**62
-
-DAMAGED = "[This text does not match its checksum. Run `peerturn verify`.]"
-"""Stands in an entry for a message or a detail that has changed on disk."""
 
 _REVISIONS, _TURNS, _ANSWERS, _RESULT_STATES, _CAUSES = (
     {None: None, **{member.value: member for member in enum}}
@@ -217,7 +214,7 @@ class Entries:
         values = _changing(entry)
         changed = tuple(map(ne, values, entry.row))
         if True in changed:
-            summed = (checksum(entry.detail),) if changed[_DETAIL] else ()
+            summed = (new_checksum(entry.detail),) if changed[_DETAIL] else ()
             self._db.write_work(_update(changed), (*compress(values, changed), *summed, entry.id))
             entry.row = values
             self._remember(entry, values)
@@ -243,9 +240,9 @@ class Entries:
         entry.moves.clear()
 
 
-def require_whole(entry: Entry) -> None:
-    if entry.message is DAMAGED or entry.detail is DAMAGED:
-        raise damaged(f"a text of Turn {entry.key} does not match its checksum")
+def require_whole_entry(entry: Entry) -> None:
+    for text in entry.message, entry.detail:
+        require_whole("a text of Turn {}", entry.key, text)
 
 
 @cache
@@ -269,10 +266,8 @@ def _entry(row: Row, fields: int = len(_FIELDS)) -> Entry:
         raise damaged(f"{error} is not a known state") from None
     if entry.message is None:
         raise damaged(f"the input of Turn {entry.key} is missing")
-    # Raising here would keep the owner from seeing, stopping or erasing the Turn.
-    if not is_intact(row[-2], entry.message):
-        entry.message = DAMAGED
-    if (entry.detail or row[-1]) and not is_intact(row[-1], entry.detail):
-        entry.detail = DAMAGED
+    entry.message = shown(row[-2], entry.message)
+    if entry.detail or row[-1]:
+        entry.detail = shown(row[-1], entry.detail)
     loaded: Entry = entry
     return loaded

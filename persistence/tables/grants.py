@@ -11,7 +11,7 @@ from peerturn.machines.lifecycle.queue import HOUR
 from peerturn.machines.lifecycle.sources import Grant
 from peerturn.machines.lifecycle.states import GrantState
 from peerturn.machines.values.parties import Recipient, RequesterRef, Unavailable
-from peerturn.persistence.checksums import require_intact
+from peerturn.persistence.checksums import shown
 from peerturn.persistence.sqlite.connection import Connection, Row, damaged
 from peerturn.persistence.tables.journal import Journal, grant_id
 from peerturn.persistence.tables.requesters import REQUESTER_COLUMNS
@@ -196,12 +196,11 @@ def _state(value: str) -> GrantState:
 
 def _grant(row: Row) -> Grant:
     row_id, state, parent_request_id, current, turns_per_hour, turns_spent = row[:6]
-    require_intact("the purpose of source {}", parent_request_id, *row[6:10])
     return Grant(
         id=grant_id(row_id),
         requester=RequesterRef(*row[13:]),
         parent_request_id=parent_request_id,
-        purpose=row[7],
+        purpose=shown(*row[6:10]),
         recipient=Recipient(*row[10:13]),
         state=_state(state),
         current=bool(current),

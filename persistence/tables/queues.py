@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.lifecycle.queue import ErasedRun, Pause
-from peerturn.persistence.checksums import checksum, require_intact
+from peerturn.persistence.checksums import new_checksum, shown
 from peerturn.persistence.sqlite.connection import Connection, Row, damaged
 from peerturn.persistence.sqlite.paging import onward
 from peerturn.persistence.tables.entries import PLACE, SELECT, Entries
@@ -167,14 +167,12 @@ class Queues:
         return [(row[0], row[1:]) for row in rows]
 
     def pause(self, session_id: str) -> Pause:
-        for *values, people_first, stored in self._db.settled_rows(
+        for failures, back_off, until, reason, people_first, stored in self._db.settled_rows(
             """SELECT failures, back_off, until, reason, people_first, checksum
             FROM peerturn_pauses WHERE session_id = ?""",
             (session_id,),
         ):
-            pause = Pause(*values)._replace(people_first=bool(people_first))
-            require_intact("why {} is paused", session_id, stored, pause.reason)
-            return pause
+            return Pause(failures, back_off, until, shown(stored, reason), bool(people_first))
         return _NO_PAUSE
 
     def change_pause(self, session_id: str, change: Callable[[Pause], Pause]) -> None:
@@ -185,7 +183,7 @@ class Queues:
         if pause != _NO_PAUSE:
             self._db.write(
                 "INSERT INTO peerturn_pauses VALUES (?, ?, ?, ?, ?, ?, ?)",
-                (session_id, *pause, checksum(pause.reason)),
+                (session_id, *pause, new_checksum(pause.reason)),
             )
 
 

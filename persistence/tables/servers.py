@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Sequence
 
 from peerturn.machines.lifecycle.queue import Server
-from peerturn.persistence.checksums import checksum, require_intact
+from peerturn.persistence.checksums import checksum, shown
 from peerturn.persistence.sqlite.connection import Connection
 
 _OF_CONVERSATION = """
@@ -61,8 +61,7 @@ class Servers:
         """The holder that found its thread occupied, and the executor's words."""
         sql = "SELECT holder, words, checksum FROM peerturn_occupied WHERE session_id = ?"
         for holder, words, stored in self._db.settled_rows(sql, (session_id,)):
-            require_intact("why {} is occupied", session_id, stored, words)
-            return holder, words
+            return holder, shown(stored, words)
         return None
 
     def set_occupied(self, session_id: str, note: tuple[str, str] | None) -> None:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from peerturn.machines.errors import DAMAGED
 from peerturn.machines.lifecycle.machine import Move
 from peerturn.machines.lifecycle.sources import Source
 from peerturn.machines.lifecycle.states import SourceState
 from peerturn.machines.values.parties import RequesterRef
-from peerturn.persistence.checksums import checksum, require_intact
+from peerturn.persistence.checksums import checksum, new_checksum, shown
 from peerturn.persistence.sqlite.connection import Connection, Row, damaged
 from peerturn.persistence.sqlite.paging import onward
 from peerturn.persistence.tables.journal import Journal
@@ -77,17 +78,20 @@ class Sources:
     def that_may_quote_briefs(self, session_id: str) -> list[tuple[str, bool]]:
         """Of the sources that only this conversation has allowed, the ids of two kinds.
 
-        With true come those whose purpose is a brief's, and with false those that have no briefs.
+        With true come those whose purpose is a brief's, or may have been before either was
+        damaged, and with false those that have no briefs.
         """
         rows = self._db.rows(
-            """WITH quoting (source, quotes) AS (
-                SELECT e.source, max(s.purpose = i.message) FROM peerturn_entries e
+            f"""WITH quoting (source, quotes, sums) AS (
+                SELECT e.source, max(s.purpose = i.message),
+                       group_concat(DISTINCT i.message_checksum)
+                FROM peerturn_entries e
                 JOIN peerturn_inputs i ON i.entry = e.id JOIN peerturn_sources s ON s.id = e.source
                 WHERE e.session_id = :session GROUP BY e.source
             )
-            SELECT s.parent_request_id, quotes
+            SELECT s.parent_request_id, quotes, sums, {SOURCE_TEXTS}
             FROM peerturn_sources s LEFT JOIN quoting ON source = s.id
-            WHERE quotes IS NOT 0 AND s.id IN (
+            WHERE s.id IN (
                 SELECT g.source FROM peerturn_addresses a JOIN peerturn_grants g ON g.address = a.id
                 WHERE a.session_id = :session
             ) AND NOT EXISTS (
@@ -96,7 +100,14 @@ class Sources:
             )""",
             {"session": session_id},
         )
-        return [(name, bool(quotes)) for name, quotes in rows]
+        found = []
+        for name, quotes, sums, *texts in rows:
+            purpose = shown(*texts)
+            if quotes or purpose is DAMAGED or str(checksum(purpose)) in (sums or "").split(","):
+                found.append((name, True))
+            elif quotes is None:
+                found.append((name, False))
+        return found
 
     def add(
         self, parent_request_id: str, requester: int, purpose: str, operator: str | None, now: float
@@ -130,7 +141,7 @@ class Sources:
             (
                 source.purpose,
                 source.to,
-                checksum(source.purpose, source.operator, source.to),
+                new_checksum(source.purpose, source.operator, source.to),
                 source_id,
             ),
         )
@@ -150,7 +161,8 @@ def _indexes(requester: int | None, operator: str | None, waiting: bool) -> list
 
 def _source(row: Row) -> Source:
     _, name, stored, purpose, operator, to, is_open, waiting, opened_at, session_id, *ref = row
-    require_intact("the purpose of source {}", name, stored, purpose, operator, to)
+    if (purpose := shown(stored, purpose, operator, to)) is DAMAGED:
+        operator, to = operator and DAMAGED, to and DAMAGED
     return Source(
         parent_request_id=name,
         requester=RequesterRef(*ref),

@@ -7,7 +7,7 @@ from peerturn.machines.values import codec
 from peerturn.machines.values.cancellation import Cancellation
 from peerturn.machines.values.output import Conclusion, Output
 from peerturn.machines.values.parties import Recipient
-from peerturn.persistence.checksums import checksum, is_intact, require_intact
+from peerturn.persistence.checksums import checksum, require_intact
 from peerturn.persistence.sqlite.connection import LONGEST_RECALLED, Connection, damaged
 from peerturn.persistence.tables.conversations import decode_recipient
 
@@ -81,11 +81,6 @@ class Texts:
             return Output(text, size)
         return None
 
-    def intact_output(self, entry: Entry) -> Output | None:
-        """Damaged output counts as none, for a Turn that must end or else block its queue."""
-        rows = self._db.rows(_OUTPUT, (entry.id,))
-        return Output(*rows[0][1:]) if rows and is_intact(*rows[0][:2]) else None
-
     def saved_output(self, entry: Entry) -> Output:
         """The output of a Turn whose state says that it has one."""
         if output := self.output(entry):
@@ -105,11 +100,6 @@ class Texts:
             require_intact("the result of Turn {}", entry.key, stored, text)
             return _concluded(entry, text)
         raise damaged(f"the result of Turn {entry.key} is missing")
-
-    def intact_conclusion(self, entry: Entry) -> Conclusion | None:
-        """For an overview, in which one damaged text must not hide everything else."""
-        rows = self._db.rows(_CONCLUSION, (entry.id,))
-        return _concluded(entry, rows[0][1]) if rows and is_intact(*rows[0]) else None
 
     def route(self, entry: Entry) -> tuple[str, Recipient]:
         """The parent request and the recipient that a revision is for."""

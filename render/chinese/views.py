@@ -85,6 +85,7 @@ PHRASES = {
     "for {name}": "想询问 {name}",
     "new": "新",
     "wants a grant": "等待授权",
+    "damaged, cannot be allowed": "已损坏，无法授权",
     # Whether a conversation can receive
     "can receive": "可以接收",
     "cannot receive: {reason}": "无法接收：{reason}",

@@ -8,9 +8,12 @@ from support.steps import answered, outcome, run, sql
 
 def test_a_changed_answer_is_not_read(scene, path):
     answered(scene, "Refund 1000")
+    [result] = scene.requester.peek()
     sql(path, "UPDATE peerturn_outputs SET text = replace(text, '1000', '9000')")
+    with pytest.raises(StoreError, match="damaged"):
+        scene.requester.read(request_id=result.request_id)
     with pytest.raises(StoreError, match="checksum"):
-        scene.requester.read()
+        scene.requester.wait(result.request_id, timeout=0)
 
 
 @pytest.mark.parametrize(

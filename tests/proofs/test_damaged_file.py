@@ -12,8 +12,16 @@ from itertools import chain
 import attrs
 import pytest
 
-from peerturn import Claim, PeerturnError, RouteMismatch, Runtime, StoreError, Worker, testing
-from peerturn.persistence.tables.entries import DAMAGED
+from peerturn import (
+    DAMAGED,
+    Claim,
+    PeerturnError,
+    RouteMismatch,
+    Runtime,
+    StoreError,
+    Worker,
+    testing,
+)
 from support import stored
 from support.processes import SOAK, until
 
@@ -144,6 +152,40 @@ def test_a_flipped_bit_never_changes_a_delivered_text_or_raises_a_plain_error(so
         outcomes[verdict] += 1
     assert outcomes["named"] > (outcomes.total() / 2 if SOAK else 0)  # A few flips are no sample.
     print(f"\nFlips among {among}: {dict(outcomes)}")
+
+
+CHECKSUMMED = {
+    "conversations": "title identity",
+    "reports": "report",
+    "sources": "purpose operator wants",
+    "entries": "detail",
+    "inputs": "message operation_id reason brief data",
+    "outputs": "text",
+    "conclusions": "text",
+    "run_reports": "text",
+    "cancellations": "operation_id reason",
+    "pauses": "reason",
+    "occupied": "words",
+}
+
+
+@pytest.mark.parametrize(
+    ("table", "column"), [(table, it) for table, each in CHECKSUMMED.items() for it in each.split()]
+)
+def test_no_damaged_text_fails_a_list_or_an_erasure(sound, path, table, column):
+    garbled = f"CAST(CAST('garbled' || {column} AS BLOB) || x'ff' AS TEXT)"
+    stored.alter(shutil.copy(sound, path), f"UPDATE peerturn_{table} SET {column} = {garbled}")
+    with Runtime(path, clock=lambda: WHEN_IT_WAS_DUMPED) as runtime:
+        assert any("checksum" in problem.message for problem in runtime.verify())
+        requester = runtime.requester("goal", "asker")
+        lists = [runtime.status(conversations=100), runtime.sources(), runtime.grants()]
+        lists += [requester.sources(), requester.agenda(), requester.read(limit=100)]
+        for each in runtime.conversations():
+            lists += [each.requests(), each.turns(), each.transcript(), each.grants()]
+        assert "garbled" not in repr(lists)
+        for each in runtime.conversations():
+            each.erase()
+        assert runtime.conversations() == []
 
 
 def test_a_log_torn_by_a_power_cut_keeps_exactly_the_calls_that_had_returned(path, tmp_path):

@@ -17,6 +17,7 @@ def sql(path, statement, *parameters):
 def dump(path):
     """Every row, but for who serves: a runtime's first `claim` notes that, whatever it finds."""
     with closing(sqlite3.connect(path)) as db:
+        db.text_factory = lambda text: text.decode(errors="surrogateescape")  # It may be damaged.
         tables = db.execute(
             "SELECT name FROM sqlite_schema WHERE type = 'table' AND name != 'peerturn_servers'"
         ).fetchall()

@@ -2,6 +2,7 @@ import json
 import re
 import signal
 import subprocess
+import time
 from concurrent.futures import wait
 
 import pytest
@@ -21,6 +22,7 @@ from support.entry_points import (
     request_parameters,
     serving,
 )
+from support.steps import sql
 from support.terminal import answer_next
 
 PING = b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n'
@@ -192,3 +194,22 @@ def test_ctrl_c_ends_the_server_while_its_input_is_open(scene, path):
         assert json.loads(server.stdout.readline())["id"] == 1
         server.send_signal(signal.SIGINT)
         assert server.wait(20) == -signal.SIGINT
+
+
+def test_a_damaged_result_is_named_beside_the_others_and_ends_no_wait(scene, tool, path):
+    lost = scene.ask()
+    answer_next(scene, "Refund 1000")
+    scene.ask()
+    answer_next(scene, "Sound")
+    sql(path, "UPDATE peerturn_outputs SET text = replace(text, '1000', '9000')")
+    context = tool("read_context", {})
+    returns = context["peer_returns"]
+    assert [each["text"] for each in returns["items"]] == ["Sound"]
+    assert returns["damaged"]["request_ids"] == [lost.request_id]
+    assert "9000" not in str(context)
+    assert dispatch(scene.requester, "read", {})["peer_returns"] == returns
+
+    scene.ask()
+    began = time.monotonic()
+    tool("read_context", {"wait_seconds": 0.3})
+    assert time.monotonic() - began >= 0.3

@@ -11,7 +11,7 @@ from peerturn import (
     Recipient,
     Recovery,
     Requester,
-    Result,
+    Results,
     Runtime,
     Turn,
     testing,
@@ -25,7 +25,7 @@ async def async_forms_return_what_the_plain_ones_do(
     assert_type(conversation, Conversation)
     assert_type(await conversation.revoke_async("parent-1"), Grant | None)
     assert_type(await requester.request_async("p", recipient, "op", testing.brief()), Receipt)
-    assert_type(await requester.read_async(limit=1), list[Result])
+    assert_type(await requester.read_async(limit=1), Results)
     assert_type(await runtime.recover_async(), Recovery)
     if claim := await conversation.claim_async(wait=1):
         async with claim as held, claim.waiting("An approval"):
