@@ -20,7 +20,7 @@ class Line:
 
     def __init__(self, store: Store, known: ConversationRow, now: float) -> None:
         self._store = store
-        self._known = known
+        self.known = known
         self._now = now
         self._for_peers: dict[int, Situation] = {}
         self._budgets: dict[Budget, float | None] = {}
@@ -57,7 +57,7 @@ class Line:
 
     @cached_property
     def head(self) -> Entry | None:
-        queued, session_id = self._store.queues.queued, self._known.session_id
+        queued, session_id = self._store.queues.queued, self.known.session_id
         return self.held or self.next_of(queued(session_id)) or next(queued(session_id), None)
 
     @cached_property
@@ -66,18 +66,18 @@ class Line:
 
     @property
     def _servers(self) -> list[queue.Server]:
-        known = self._known
+        known = self.known
         return self._store.servers.of_conversation(known.session_id, known.identity.executor)
 
     @cached_property
     def occupied(self) -> str | None:
         if self._has_erased_run:
             return "A Turn of an erased conversation is still ending on this thread."
-        holder, words = self._store.servers.occupied(self._known.session_id) or (None, None)
+        holder, words = self._store.servers.occupied(self.known.session_id) or (None, None)
         return None if holder is None or self._store.holders.is_gone(holder) else words
 
     def places_taken(self, entry: Entry) -> int:
-        queues, session_id, now = self._store.queues, self._known.session_id, self._now
+        queues, session_id, now = self._store.queues, self.known.session_id, self._now
         budgeted = queues.queued_by_source(session_id, now)
         waiting = (each for each in budgeted if self.over_budget_until(each[0]))
         return queue.places_taken(entry, queues.queued_peer_turns(session_id, now), waiting)

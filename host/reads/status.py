@@ -1,9 +1,8 @@
 """`Runtime.status`: one page of every conversation's work. Call inside a read."""
 
 from collections.abc import Collection, Iterator
+from functools import partial
 from itertools import islice
-
-from attrs import evolve
 
 from peerturn.machines import progress
 from peerturn.machines import status as rules
@@ -110,11 +109,9 @@ class _Reader:
     def conversation(
         self, session_id: str, start: int, limit: int, most_finished: int | None
     ) -> ConversationStatus:
-        store = self._store
-        known = find.conversation(store, session_id)
-        counts = dict.fromkeys(UNFINISHED, 0) | {
-            lane: self.work.count(lane, session_id, MOST_COUNTED + 1) for lane in self._unfinished
-        }
+        store, line = self._store, self._queues[session_id]
+        known, counts = line.known, dict.fromkeys(UNFINISHED, 0)
+        counts |= self.work.counts(self._unfinished, session_id, MOST_COUNTED + 1)
         end = start + limit
         ids: list[int] = []
         for lane in filter(counts.get, UNFINISHED):
@@ -128,7 +125,6 @@ class _Reader:
             ids += self._finished(session_id, end + 1 - len(ids))
         entries = filter(None, map(store.entries.by_id, ids[start:end]))
         given = grants(store, session_id, _GRANTS + 1, lapsed=False)
-        line = self._queues[session_id]
         return ConversationStatus(
             session_id=session_id,
             title=known.title,
@@ -156,16 +152,14 @@ class _Reader:
 
 def item(store: Store, entry: Entry, queues: Queues) -> StatusItem:
     standing = queues.progress(entry)
-    of_turn = StatusItem(
-        origin=Origin.HUMAN,
+    shown = partial(
+        StatusItem,
         session_id=entry.session_id,
         message=entry.message,
-        created_at=entry.queued_at or 0.0,
         place=queries.place(store.db, entry) if entry.queued else None,
         turn_key=entry.key if entry.turn_state else None,
         turn_state=entry.turn_state,
         cause=entry.cause,
-        detail=entry.detail,
         blocked_by=standing.blocked_by,
         next_step=standing.next_step,
         actions=standing.actions,
@@ -174,12 +168,11 @@ def item(store: Store, entry: Entry, queues: Queues) -> StatusItem:
         blocked_until=standing.until,
     )
     if not entry.is_peer:
-        return of_turn
+        return shown(origin=Origin.HUMAN, created_at=entry.queued_at or 0.0, detail=entry.detail)
     conclusion = None
     if entry.result_state:
         conclusion = unless_damaged(lambda: store.texts.conclusion(entry), None)
-    return evolve(
-        of_turn,
+    return shown(
         origin=Origin.PEER,
         created_at=store.texts.sent_at(entry),
         detail=DAMAGED if entry.result_state and not conclusion else entry.detail,

@@ -26,7 +26,7 @@ class Facts:
     expired: bool = False
 
 
-@frozen
+@frozen(slots=False)
 class Refusal:
     """A failed check: what a caller is told, and what becomes of the Turn."""
 

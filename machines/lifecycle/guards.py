@@ -48,7 +48,7 @@ Predicate = Callable[[Situation], bool]
 Reason = str | Callable[[Situation], PeerturnError]
 
 
-@frozen(eq=False)
+@frozen(eq=False, slots=False)
 class Guard:
     holds: Predicate
     otherwise: Reason

@@ -27,7 +27,7 @@ logging.getLogger("transitions.core").addFilter(
 )
 
 
-@frozen
+@frozen(slots=False)
 class Transition(Generic[State, Trigger]):
     """One row of a table. It is taken only when all its guards hold."""
 

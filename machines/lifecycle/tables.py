@@ -110,7 +110,7 @@ MACHINES: dict[str, StateMachine[Any, Any]] = {
 }
 
 
-@frozen
+@frozen(slots=False)
 class Coupling:
     """`machine` being in, or entering, `state` leads `target` to fire `trigger`."""
 

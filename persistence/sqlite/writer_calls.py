@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import asyncio
 
 
-@define(eq=False)
+@define(eq=False, repr=False, slots=False)
 class Call:
     function: Callable[[], object]
     future: "Future[Any] | asyncio.Future[None]"

@@ -180,7 +180,7 @@ def _conversation(row: Row) -> ConversationRow:
             bool(connected),
             unavailable and Unavailable(unavailable),
             address,
-            Recipient(binding_id, session_id, sha256),
+            decode_recipient(binding_id, session_id, sha256),
             bool(shares_thread),
             identity is not None,
         )

@@ -13,6 +13,7 @@ from peerturn.machines.lifecycle.states import GrantState
 from peerturn.machines.values.parties import Recipient, RequesterRef, Unavailable
 from peerturn.persistence.checksums import shown
 from peerturn.persistence.sqlite.connection import Connection, Row, damaged
+from peerturn.persistence.tables.conversations import decode_recipient
 from peerturn.persistence.tables.journal import Journal, grant_id
 from peerturn.persistence.tables.requesters import REQUESTER_COLUMNS
 from peerturn.persistence.tables.sources import SOURCE_JOINS, SOURCE_TEXTS
@@ -201,7 +202,7 @@ def _grant(row: Row) -> Grant:
         requester=RequesterRef(*row[13:]),
         parent_request_id=parent_request_id,
         purpose=shown(*row[6:10]),
-        recipient=Recipient(*row[10:13]),
+        recipient=decode_recipient(*row[10:13]),
         state=_state(state),
         current=bool(current),
         turns_per_hour=turns_per_hour,

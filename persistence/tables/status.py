@@ -74,17 +74,17 @@ class Overview:
             limit=limit,
         )
 
-    def count(self, lane: Lane, session_id: str, most: int) -> int:
-        [count] = self._column(
-            f"""SELECT count(*) FROM (
+    def counts(self, lanes: Sequence[Lane], session_id: str, most: int) -> dict[Lane, int]:
+        found = self._column(
+            f"""SELECT (SELECT count(*) FROM (
                 SELECT 1 FROM {_LANES}
-                WHERE lane = :lane AND session_id = :session AND {self._matches} LIMIT :limit
-            )""",
-            lane=lane,
+                WHERE lane = asked.value AND session_id = :session AND {self._matches} LIMIT :limit
+            )) FROM json_each(:lanes) AS asked ORDER BY asked.rowid""",
+            lanes=json.dumps(lanes),
             session=session_id,
             limit=most,
         )
-        return int(count)
+        return dict(zip(lanes, found, strict=True))
 
     def finished(self, session_id: str, limit: int) -> list[int]:
         """Newest first. An earlier revision is among them only when its state was asked for."""
