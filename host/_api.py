@@ -25,9 +25,10 @@ from peerturn.machines.errors import (
     UnsupportedProfile,
     UsageError,
 )
+from peerturn.machines.lifecycle.discovery import Candidate, Discovery
 from peerturn.machines.lifecycle.entry import Lane, Origin
 from peerturn.machines.lifecycle.events import Event
-from peerturn.machines.lifecycle.sources import Candidate, Discovery, Grant, Source
+from peerturn.machines.lifecycle.sources import Grant, Source
 from peerturn.machines.lifecycle.states import (
     AnswerState,
     Cause,

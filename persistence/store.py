@@ -1,4 +1,4 @@
-"""The store: one connection, and the tables' queries over it."""
+"""The whole store: what reads it, and with that its commits, hooks, waiters and migration."""
 
 import logging
 import time
@@ -8,62 +8,40 @@ from contextlib import closing, suppress
 from peerturn.machines.errors import Busy, StoreError
 from peerturn.persistence import schema
 from peerturn.persistence.news import News
-from peerturn.persistence.preview import Preview
-from peerturn.persistence.sqlite import forks
-from peerturn.persistence.sqlite.blocks import Holding
-from peerturn.persistence.sqlite.connection import Connection
-from peerturn.persistence.sqlite.gate import Gate, Glancing, Reading
-from peerturn.persistence.sqlite.holders import Holders
+from peerturn.persistence.readable import CLOSED, ReadableStore
 from peerturn.persistence.sqlite.hooks import Hooks
 from peerturn.persistence.sqlite.poller import Poller
 from peerturn.persistence.sqlite.scrub import scrub
 from peerturn.persistence.sqlite.transactions import Transaction, Writing
 from peerturn.persistence.sqlite.writer import Writer
-from peerturn.persistence.tables import Tables
+from peerturn.persistence.tables.events import Events
 
 logger = logging.getLogger("peerturn")
 
 # Whoever migrates holds this name, so that others can tell it from a writer that is stuck.
 _MIGRATOR = "f" * 16
 _MIGRATION_POLL_SECONDS = 0.02
-_CLOSED = "This runtime is closed. Open another."
 
 
-class Store(Tables):
+class Store(ReadableStore):
     """Every query runs inside `with store.reading:` or `with store.writing as now:`."""
 
     def __init__(
         self, path: str, *, readonly: bool, busy_timeout: float, clock: Callable[[], float]
     ) -> None:
-        forks.require_lockable(path)
-        db = Connection(path, readonly=readonly, busy_timeout=busy_timeout)
-        try:
-            self.was_current = schema.is_current(db)  # First, so a refused file is left untouched.
-        except BaseException:
-            db.close()
-            raise
-        self.db = db = Preview(db) if readonly and not self.was_current else db
-        super().__init__(db)
-        self.clock = clock
-        self.gate = Gate(db)
-        self.hooks = Hooks(db, self.journal)
-        self.holders = Holders(db.files)
+        super().__init__(path, busy_timeout=busy_timeout, readonly=readonly, clock=clock)
+        self.events = Events(self.db)
+        self.hooks = Hooks(self.db, self.events)
         self.writer = Writer(self)
-        self.news = News(self, self.gate, self.holders, clock)
+        self.news = News(self, self.events)
         self.poller = Poller(self)
-        db.on_commit = self.poller.committed
-        self._data_version = 0
-        forks.watch(self.gate, self.holders)
+        self.db.on_commit = self.poller.committed
         try:
             if not readonly:
                 self._prepare_to_write()
         except BaseException:
             self.close()
             raise
-
-    @property
-    def reading(self) -> Reading:
-        return Reading(self.gate)
 
     @property
     def writing(self) -> Writing:
@@ -103,18 +81,6 @@ class Store(Tables):
             time.sleep(_MIGRATION_POLL_SECONDS)
         return waited
 
-    def version(self) -> tuple[int, int]:
-        """A value that changes when any process commits, this one included. It never waits."""
-        with Glancing(self.gate) as may_read:
-            if may_read:
-                self._data_version = self.db.data_version()
-        return self._data_version, self.db.commits
-
-    def require_in_place(self) -> None:
-        """Raises `StoreGone` if the store has been moved, deleted or replaced."""
-        if self.db.files:
-            self.db.files.require_in_place()
-
     def scrub(self) -> None:
         """Leaves no byte of any deleted row in the store's files. Its time grows with the store."""
         self.gate.require_open()
@@ -122,20 +88,16 @@ class Store(Tables):
         if self.db.path:
             self.require_in_place()
             # On a connection of its own, so that this process's readers go on.
-            with closing(open_store(str(self.db.path), self.db.busy_timeout)) as apart:
+            with closing(_open(str(self.db.path), self.db.busy_timeout)) as apart:
                 scrub(apart.db, lambda: apart.writing)
 
     def close(self) -> None:
-        if self.gate.shut_because not in (None, _CLOSED):
+        if self.gate.shut_because not in (None, CLOSED):
             return
         self.writing.refuse_inside("close")
         self.writer.flush()
         self.hooks.run_after()  # What a signal kept them from hearing.
-        with Holding(self.gate.lock):
-            self.gate.shut_because = _CLOSED
-            self.holders.release()
-            self.db.close()
-            forks.forget(self.gate)
+        super().close()
 
 
 def upgrade(path: str, busy_timeout: float = 10.0) -> None:
@@ -143,15 +105,15 @@ def upgrade(path: str, busy_timeout: float = 10.0) -> None:
 
     It never creates a store, and raises what `readonly=True` would where there is none.
     """
-    with closing(open_store(path, busy_timeout, readonly=True)) as store:
+    with closing(ReadableStore(path, busy_timeout=busy_timeout)) as store:
         holders = store.holders
         if store.was_current or not all(map(holders.is_gone, holders.with_files())):
             return
     try:
-        open_store(path, busy_timeout).close()
+        _open(path, busy_timeout).close()
     except (Busy, StoreError) as error:
         logger.info("The store was not upgraded. %s", error)
 
 
-def open_store(path: str, busy_timeout: float, *, readonly: bool = False) -> Store:
-    return Store(path, readonly=readonly, busy_timeout=busy_timeout, clock=time.time)
+def _open(path: str, busy_timeout: float) -> Store:
+    return Store(path, readonly=False, busy_timeout=busy_timeout, clock=time.time)

@@ -21,7 +21,7 @@ COMMANDS: dict[str, dict[str, str]] = {
         "demo": "demo:demo",
     },
     "Look": {
-        "status": "inspecting:status",
+        "status": "status:status",
         "show": "inspecting:show",
         "wait": "wait:wait",
         "transcript": "transcript:transcript",

@@ -3,7 +3,6 @@
 from attrs import frozen
 
 from peerturn.cli.identities import identified
-from peerturn.handles.looking import Looking
 from peerturn.handles.runtime import Runtime
 from peerturn.machines.errors import RecipientUnavailable
 from peerturn.machines.lifecycle import grants as rules
@@ -22,7 +21,7 @@ class Offer:
     turns_per_hour: int | None
 
     @classmethod
-    def of(cls, runtime: Looking, source_id: str, session_id: str) -> "Offer":
+    def of(cls, runtime: Runtime, source_id: str, session_id: str) -> "Offer":
         """It raises what `allow` would, so that nobody is asked in vain."""
         source, conversation = runtime.source(source_id), runtime.conversation(session_id)
         identity = conversation.identity
@@ -52,7 +51,7 @@ class Offer:
             return conversation.allow(source_id, turns_per_hour=self.turns_per_hour)
 
 
-def conversations_for(runtime: Looking, source_id: str) -> list[str]:
+def conversations_for(runtime: Runtime, source_id: str) -> list[str]:
     """The conversations that a source could be allowed to ask. There is at least one."""
     found = runtime.conversations(wanted_by=source_id)
     if not found:  # A model may have guessed the name, so the owner chooses among all.

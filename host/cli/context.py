@@ -13,7 +13,7 @@ import peerturn
 
 if TYPE_CHECKING:
     from peerturn.handles.runtime import Runtime
-    from peerturn.persistence.store import Store
+    from peerturn.persistence.readable import ReadableStore
 
 _BUSY_SECONDS = 10.0
 
@@ -65,13 +65,18 @@ class Options(NamedTuple):
                 ) from error
         return Runtime(self.path, readonly=access == "read", busy_timeout=busy_timeout)
 
-    def read(self) -> "closing[Store]":
-        """The store alone and read-only, which spares an overview the import of all `Runtime`."""
-        from peerturn.cli.upgrading import upgrade_in_view
-        from peerturn.persistence.store import open_store
+    def read(self) -> "closing[ReadableStore]":
+        """For an overview, which on `Listing` alone is spared the import of all that writes."""
+        from peerturn.persistence.readable import ReadableStore
 
-        upgrade_in_view(self.path, _BUSY_SECONDS)
-        return closing(open_store(str(self.path), _BUSY_SECONDS, readonly=True))
+        store = ReadableStore(str(self.path), busy_timeout=_BUSY_SECONDS)
+        if not store.was_current:
+            from peerturn.cli.upgrading import upgrade_in_view
+
+            store.close()
+            upgrade_in_view(self.path, _BUSY_SECONDS)
+            store = ReadableStore(str(self.path), busy_timeout=_BUSY_SECONDS)
+        return closing(store)
 
 
 @contextmanager

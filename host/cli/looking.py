@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from peerturn.handles.looking import Looking
+from peerturn.handles.runtime import Runtime
 from peerturn.machines.errors import InvalidInput, NotFound
 from peerturn.machines.status import StatusItem
 from peerturn.render.advice import Adviser
@@ -12,7 +12,7 @@ from peerturn.render.turn import turn_view
 from peerturn.render.words import Words
 
 
-def find_item(runtime: Looking, name: str) -> StatusItem:
+def find_item(runtime: Runtime, name: str) -> StatusItem:
     """A whole key comes first, since a person may choose one that starts a request's id."""
     try:
         return runtime.item(runtime.turn(name).request_id or name)
@@ -28,7 +28,7 @@ def find_item(runtime: Looking, name: str) -> StatusItem:
 
 
 def item_view(
-    runtime: Looking,
+    runtime: Runtime,
     item: StatusItem,
     *,
     lang: str,

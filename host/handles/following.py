@@ -52,14 +52,14 @@ class Following:
                     f"Events after seq {after} have been pruned. "
                     f"Rebuild from the current state, and go on after seq {whole_after}."
                 )
-            return self._store.journal.after(after or whole_after, limit)
+            return self._store.events.after(after or whole_after, limit)
 
     def latest_events(self, limit: int = 100) -> list[Event]:
         """The end of the journal, oldest first. `follow` goes on from the last one's seq."""
         store = self._store
         with store.reading:
             start = store.journal.last_seq() - PAGE_SIZE.check("limit", limit)
-            return store.journal.after(max(start, store.settings.pruned_through()), limit)
+            return store.events.after(max(start, store.settings.pruned_through()), limit)
 
     def follow(self, after: int | None = None) -> Iterator[Event]:
         """The journal as it grows, whichever process writes it. It never ends."""

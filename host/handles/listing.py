@@ -13,7 +13,7 @@ from peerturn.machines.values.fields import (
     Pattern,
     Whole,
 )
-from peerturn.persistence.store import Store
+from peerturn.persistence.readable import ReadableStore
 from peerturn.reads import find, prefixes, sources, status
 from peerturn.reads.queues import Queues
 
@@ -28,7 +28,7 @@ class Listing:
     It imports nothing that writes, or that reads a brief, so an overview can start on it alone.
     """
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: ReadableStore) -> None:
         self._store = store
 
     def source(self, parent_request_id: str) -> Source:

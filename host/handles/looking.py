@@ -23,9 +23,8 @@ from peerturn.writes.holder import Holder
 class Looking(Listing):
     """The part of `Runtime` that finds things. Nothing here marks anything."""
 
-    def __init__(self, store: Store) -> None:
-        super().__init__(store)
-        self._holder = Holder(store)
+    _store: Store
+    _holder: Holder
 
     def conversation(self, session_id: str) -> Conversation:
         with self._store.reading:
@@ -82,7 +81,7 @@ class Looking(Listing):
             entries = find.work(store, request_id, "request_id")
             grant = store.grants.find(entries[-1].source, entries[-1].address)
             last_events = [entry.last_event for entry in entries]
-            return store.journal.chains([grant.last_event if grant else 0, *last_events])
+            return store.events.chains([grant.last_event if grant else 0, *last_events])
 
     def wait(self, name: str, *, timeout: float | None) -> StatusItem:
         """`item`, once it has ended or needs its requester. Raises `TimeoutError`."""

@@ -9,9 +9,10 @@ from peerturn.handles.resting import Rest
 from peerturn.machines import progress
 from peerturn.machines.errors import Damaged, QueueFull, unless_damaged
 from peerturn.machines.lifecycle import grants, requests
+from peerturn.machines.lifecycle.discovery import Discovery, is_answered
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.lifecycle.requests import Basis
-from peerturn.machines.lifecycle.sources import Discovery, Grant, Source
+from peerturn.machines.lifecycle.sources import Grant, Source
 from peerturn.machines.records import Agenda, Receipt, RequestView, Result, Results
 from peerturn.machines.values import keys
 from peerturn.machines.values.brief import Brief
@@ -101,7 +102,7 @@ class Requester:
     def discover(self, parent_request_id: str) -> Discovery:
         """The conversations that this source may ask now."""
         with self._store.reading:
-            return listing.discover(self._store, self.ref, parent_request_id)
+            return records.discovery(self._store, self.ref, parent_request_id)
 
     def wait_for_grant(self, parent_request_id: str, *, timeout: float | None) -> Discovery:
         """`discover`, once the source has the grant that it wants, or an owner has said no."""
@@ -308,7 +309,7 @@ class Requester:
             with self._store.reading:
                 found = self.discover(parent_request_id)
                 source = find.source(self._store, parent_request_id)[1]
-            return found if grants.is_answered(source, found) else None
+            return found if is_answered(source, found) else None
 
         self._store.writing.refuse_inside("wait_for_grant")
         return Wait(self._store, look, timeout, [ID.check("parent_request_id", parent_request_id)])

@@ -39,6 +39,7 @@ from peerturn.upkeep.prune import prune
 from peerturn.upkeep.recover import recover
 from peerturn.upkeep.verify import verify
 from peerturn.writes import conversations, serving, sources
+from peerturn.writes.holder import Holder
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
@@ -74,6 +75,7 @@ class Runtime(Looking, Following):
             clock=require_function("clock", clock),
         )
         super().__init__(store)
+        self._holder = Holder(store)
         try:
             with self._store.reading:
                 self.id = self._store.settings.runtime_id()

@@ -7,17 +7,19 @@ from peerturn.machines.lifecycle.sources import Source
 from peerturn.machines.values import keys
 from peerturn.machines.values.fields import DIGEST, ID, KEY
 from peerturn.machines.values.parties import RequesterRef
-from peerturn.persistence.store import Store
+from peerturn.persistence.readable import ReadableStore
 from peerturn.persistence.tables.conversations import ConversationRow
 
 
-def conversation(store: Store, session_id: str) -> ConversationRow:
+def conversation(store: ReadableStore, session_id: str) -> ConversationRow:
     if found := store.conversations.get(ID.check("session_id", session_id)):
         return found
     raise NotFound(f"There is no conversation {session_id}. Check the id, or connect it.")
 
 
-def source(store: Store, parent_request_id: str, operator: str | None = None) -> tuple[int, Source]:
+def source(
+    store: ReadableStore, parent_request_id: str, operator: str | None = None
+) -> tuple[int, Source]:
     """A source. Given an operator, one that is kept for any other is not found."""
     found = store.sources.find(ID.check("parent_request_id", parent_request_id))
     if found[0] is None or not (operator is None or grants.is_visible_to(found[1], operator)):
@@ -28,7 +30,7 @@ def source(store: Store, parent_request_id: str, operator: str | None = None) ->
 
 
 def own_open_source(
-    store: Store, parent_request_id: str, requester: RequesterRef
+    store: ReadableStore, parent_request_id: str, requester: RequesterRef
 ) -> tuple[int, Source]:
     found = store.sources.find(ID.check("parent_request_id", parent_request_id))
     grants.require_own_open(found[1], requester)
@@ -37,7 +39,10 @@ def own_open_source(
 
 
 def request(
-    store: Store, request_id: str, requester: int | None = None, session_id: str | None = None
+    store: ReadableStore,
+    request_id: str,
+    requester: int | None = None,
+    session_id: str | None = None,
 ) -> list[Entry]:
     """A request's revisions. Given a requester or a conversation, any other's is not found."""
     ID.check("request_id", request_id)
@@ -49,7 +54,7 @@ def request(
     raise NotFound(f"There is no request {request_id}. Use the id from its receipt.")
 
 
-def turn(store: Store, key: str, session_id: str | None = None) -> Entry:
+def turn(store: ReadableStore, key: str, session_id: str | None = None) -> Entry:
     """A Turn. Given a conversation, any other's Turn is not found."""
     entry = store.entries.by_key(KEY.check("turn_key", key))
     if entry is None:
@@ -61,7 +66,7 @@ def turn(store: Store, key: str, session_id: str | None = None) -> Entry:
     raise NotFound(f"There is no Turn {key}{place}. Check the key.")
 
 
-def work(store: Store, name: str, argument: str = "name") -> list[Entry]:
+def work(store: ReadableStore, name: str, argument: str = "name") -> list[Entry]:
     """The revisions of a request given by its id, or else the one Turn that has this key."""
     is_digest = DIGEST.regex.fullmatch(KEY.check(argument, name))
     if is_digest and (
@@ -71,7 +76,7 @@ def work(store: Store, name: str, argument: str = "name") -> list[Entry]:
     return [turn(store, name)]
 
 
-def require_unpruned(store: Store, key: str) -> None:
+def require_unpruned(store: ReadableStore, key: str) -> None:
     if store.entries.was_pruned(key):
         erased = store.entries.was_erased(key)
         fate = "was erased with its conversation" if erased else "was finished and has been pruned"
@@ -81,6 +86,6 @@ def require_unpruned(store: Store, key: str) -> None:
         )
 
 
-def held_once(store: Store, key: str) -> Entry:
+def held_once(store: ReadableStore, key: str) -> Entry:
     """The entry of a Turn that was claimed, and so can be missing only by having been deleted."""
     return store.entries.by_key(key) or turn(store, key)

@@ -6,7 +6,7 @@ from typing import Literal
 from peerturn.machines.errors import InvalidInput, NotFound
 from peerturn.machines.values.fields import OneOf, Pattern
 from peerturn.machines.values.keys import PEER_PREFIX
-from peerturn.persistence.store import Store
+from peerturn.persistence.readable import ReadableStore
 from peerturn.persistence.tables import prefixes
 from peerturn.reads import find
 
@@ -24,7 +24,9 @@ _START = Pattern("[A-Za-z0-9._:/-]{1,200}", "the start of an id: letters, digits
 _MOST_LISTED = 5
 
 
-def complete(store: Store, kind: Kind, prefix: str, limit: int, *, pruned: bool) -> list[str]:
+def complete(
+    store: ReadableStore, kind: Kind, prefix: str, limit: int, *, pruned: bool
+) -> list[str]:
     """For a Turn it gives the keys of human Turns and the ids of requests."""
     _KIND.check("kind", kind)
     if prefix != "":
@@ -35,7 +37,7 @@ def complete(store: Store, kind: Kind, prefix: str, limit: int, *, pruned: bool)
     return found
 
 
-def resolve(store: Store, kind: Kind, prefix: str) -> str:
+def resolve(store: ReadableStore, kind: Kind, prefix: str) -> str:
     _START.check(_KIND.check("kind", kind), prefix)
     if kind == "turn":
         return _turn_key(store, prefix)
@@ -44,7 +46,7 @@ def resolve(store: Store, kind: Kind, prefix: str) -> str:
     return _only(store, kind, prefix)
 
 
-def _only(store: Store, kind: Kind, prefix: str) -> str:
+def _only(store: ReadableStore, kind: Kind, prefix: str) -> str:
     # Pruned ids count, or a prefix that someone noted down could come to mean other work.
     found = complete(store, kind, prefix, _MOST_LISTED + 1, pruned=True)
     noun, where = _NOUNS[kind]
@@ -60,7 +62,7 @@ def _only(store: Store, kind: Kind, prefix: str) -> str:
     return found[0]
 
 
-def _turn_key(store: Store, text: str) -> str:
+def _turn_key(store: ReadableStore, text: str) -> str:
     """A request stands for its unfinished Turn, and `REQUEST/2` for that of its revision 2."""
     if store.entries.by_key(text):
         return text

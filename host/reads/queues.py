@@ -9,7 +9,7 @@ from peerturn.machines.lifecycle.eligibility import Facts
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.lifecycle.guards import Situation
 from peerturn.machines.progress import Progress
-from peerturn.persistence.store import Store
+from peerturn.persistence.readable import ReadableStore
 from peerturn.persistence.tables.conversations import ConversationRow
 from peerturn.persistence.tables.grants import Budget
 from peerturn.reads import find
@@ -18,7 +18,7 @@ from peerturn.reads import find
 class Line:
     """One conversation's queue at one moment. It lives no longer than its transaction."""
 
-    def __init__(self, store: Store, known: ConversationRow, now: float) -> None:
+    def __init__(self, store: ReadableStore, known: ConversationRow, now: float) -> None:
         self._store = store
         self.known = known
         self._now = now
@@ -108,7 +108,7 @@ class Line:
 class Queues:
     """Works out progress, loading each conversation's queue once for a whole page."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: ReadableStore) -> None:
         self._store = store
         self._limits = store.settings.limits()
         self._lines: dict[str, Line] = {}
@@ -129,7 +129,7 @@ class Queues:
         return progress.of_request(entry, facts, self[entry.session_id], self._limits)
 
 
-def is_in_cycle(store: Store, entry: Entry) -> bool:
+def is_in_cycle(store: ReadableStore, entry: Entry) -> bool:
     def held_ahead(queued: Entry) -> Entry | None:
         return Line(store, find.conversation(store, queued.session_id), store.clock()).held
 

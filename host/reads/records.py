@@ -6,6 +6,7 @@ from attrs import evolve
 
 from peerturn.machines import progress
 from peerturn.machines.errors import DAMAGED, unless_damaged
+from peerturn.machines.lifecycle.discovery import Discovery, discover
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.lifecycle.turns import shows_reply
 from peerturn.machines.records import (
@@ -22,17 +23,19 @@ from peerturn.machines.values.brief import Brief
 from peerturn.machines.values.cancellation import Cancellation
 from peerturn.machines.values.data import decode
 from peerturn.machines.values.output import Decision, Output
+from peerturn.machines.values.parties import RequesterRef
+from peerturn.persistence.readable import ReadableStore
 from peerturn.persistence.sqlite.connection import damaged
-from peerturn.persistence.store import Store
 from peerturn.persistence.tables.texts import Input
+from peerturn.reads import find
 from peerturn.reads.queues import Queues
 
 
-def turn(store: Store, entry: Entry) -> Turn:
+def turn(store: ReadableStore, entry: Entry) -> Turn:
     return turn_with(store, entry, store.texts.output(entry))
 
 
-def turn_with(store: Store, entry: Entry, output: Output | None) -> Turn:
+def turn_with(store: ReadableStore, entry: Entry, output: Output | None) -> Turn:
     """For a caller who has the output at hand."""
     text = output.text if output else None
     if entry.has_data or entry.has_report:
@@ -42,14 +45,14 @@ def turn_with(store: Store, entry: Entry, output: Output | None) -> Turn:
     return Turn.of(entry, text)
 
 
-def shown_turn(store: Store, entry: Entry) -> Turn:
+def shown_turn(store: ReadableStore, entry: Entry) -> Turn:
     """`turn`, with its damaged texts marked. It is for a list, and for a Turn that must end."""
     output = unless_damaged(lambda: store.texts.output(entry), Output(DAMAGED, 0))
     report = unless_damaged(lambda: decode(store.texts.report(entry)), DAMAGED)
     return Turn.of(entry, output.text if output else None, _shown_data(store, entry), report)
 
 
-def _shown_data(store: Store, entry: Entry) -> object:
+def _shown_data(store: ReadableStore, entry: Entry) -> object:
     return unless_damaged(lambda: decode(store.texts.data(entry)), DAMAGED)
 
 
@@ -67,7 +70,7 @@ def receipt(entry: Entry, *, replayed: bool, stopped: Entry | None = None) -> Re
     )
 
 
-def result(store: Store, entry: Entry, last: Entry | None = None) -> Result:
+def result(store: ReadableStore, entry: Entry, last: Entry | None = None) -> Result:
     """The result of an entry that has one. `last` is its request's last revision, if known."""
     if entry.result_state is None or entry.published_at is None:
         raise damaged(f"Turn {entry.key} is listed with a result, and has none")
@@ -91,11 +94,11 @@ def result(store: Store, entry: Entry, last: Entry | None = None) -> Result:
     )
 
 
-def sound_result(store: Store, entry: Entry, last: Entry | None = None) -> Result | None:
+def sound_result(store: ReadableStore, entry: Entry, last: Entry | None = None) -> Result | None:
     return unless_damaged(lambda: result(store, entry, last), None)
 
 
-def request(store: Store, entries: Sequence[Entry], *, outputs: bool) -> RequestView:
+def request(store: ReadableStore, entries: Sequence[Entry], *, outputs: bool) -> RequestView:
     """A request whole. Only with `outputs` does it quote the model or the executor."""
     last = entries[-1]
     revisions = tuple(_whole_revision(store, entry, last, outputs=outputs) for entry in entries)
@@ -103,7 +106,7 @@ def request(store: Store, entries: Sequence[Entry], *, outputs: bool) -> Request
     return _view(store, last, revisions, cancellation, Queues(store), outputs=outputs)
 
 
-def shown_request(store: Store, entries: Sequence[Entry], queues: Queues) -> RequestView:
+def shown_request(store: ReadableStore, entries: Sequence[Entry], queues: Queues) -> RequestView:
     """The owner's `request`, with its damaged texts marked."""
     last, cancellation = entries[-1], None
     revisions = tuple(_shown_revision(store, entry, last) for entry in entries)
@@ -114,7 +117,7 @@ def shown_request(store: Store, entries: Sequence[Entry], queues: Queues) -> Req
 
 
 def _view(
-    store: Store,
+    store: ReadableStore,
     last: Entry,
     revisions: tuple[Revision, ...],
     cancellation: Cancellation | None,
@@ -151,7 +154,7 @@ def _view(
     )
 
 
-def _whole_revision(store: Store, entry: Entry, last: Entry, *, outputs: bool) -> Revision:
+def _whole_revision(store: ReadableStore, entry: Entry, last: Entry, *, outputs: bool) -> Revision:
     its_turn = None
     if entry.turn_state:
         its_turn = turn(store, entry) if outputs else Turn.for_requester(entry)
@@ -160,7 +163,7 @@ def _whole_revision(store: Store, entry: Entry, last: Entry, *, outputs: bool) -
     return _revision(entry, sent, Brief.from_canonical(sent.brief), its_turn, its_result)
 
 
-def _shown_revision(store: Store, entry: Entry, last: Entry) -> Revision:
+def _shown_revision(store: ReadableStore, entry: Entry, last: Entry) -> Revision:
     if sent := unless_damaged(lambda: store.texts.input(entry), None):
         brief = Brief.from_canonical(sent.brief)
     else:
@@ -194,7 +197,7 @@ def _revision(
     )
 
 
-def transcript_entry(store: Store, entry: Entry) -> TranscriptEntry:
+def transcript_entry(store: ReadableStore, entry: Entry) -> TranscriptEntry:
     shown = Turn.of(entry)
     decision, reply = unless_damaged(lambda: _reply(store, entry), (None, DAMAGED))
     return TranscriptEntry(
@@ -213,7 +216,7 @@ def transcript_entry(store: Store, entry: Entry) -> TranscriptEntry:
     )
 
 
-def _reply(store: Store, entry: Entry) -> tuple[Decision | None, str | None]:
+def _reply(store: ReadableStore, entry: Entry) -> tuple[Decision | None, str | None]:
     if shows_reply(entry) and entry.is_peer:
         decision, _, text = store.texts.conclusion(entry)
         return decision, text
@@ -221,7 +224,7 @@ def _reply(store: Store, entry: Entry) -> tuple[Decision | None, str | None]:
     return None, output.text if output else None
 
 
-def agenda(store: Store, requester: int, limit: int) -> Agenda:
+def agenda(store: ReadableStore, requester: int, limit: int) -> Agenda:
     entries = store.entries.results(requester, 0, limit)
     entries += store.entries.awaited(requester, limit - len(entries))
     misrouted = [entry for entry in store.entries.misrouted(requester) if entry.outstanding]
@@ -236,7 +239,7 @@ def agenda(store: Store, requester: int, limit: int) -> Agenda:
     )
 
 
-def _agenda_item(store: Store, entry: Entry, queues: Queues) -> AgendaItem:
+def _agenda_item(store: ReadableStore, entry: Entry, queues: Queues) -> AgendaItem:
     item = AgendaItem(
         request_id=entry.request_id,
         recipient=store.conversations.recipient(entry.address),
@@ -251,3 +254,12 @@ def _agenda_item(store: Store, entry: Entry, queues: Queues) -> AgendaItem:
     if entry.unconsumed and not sound_result(store, entry):
         return evolve(item, step=progress.REPLACE_DAMAGED_RESULT, next_step=progress.AFTER_DAMAGE)
     return item
+
+
+def discovery(store: ReadableStore, requester: RequesterRef, parent_request_id: str) -> Discovery:
+    source_id, _ = find.own_open_source(store, parent_request_id, requester)
+    given = store.grants.of_source(source_id, store.clock())
+    known = (find.conversation(store, grant.recipient.session_id) for grant in given)
+    return discover(
+        (grant, each.title, each.unavailable) for grant, each in zip(given, known, strict=True)
+    )

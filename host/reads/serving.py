@@ -8,13 +8,13 @@ from peerturn.machines.errors import unless_damaged
 from peerturn.machines.lifecycle import answers
 from peerturn.machines.lifecycle.entry import Entry, Lane
 from peerturn.machines.records import Turn
-from peerturn.persistence.store import Store
+from peerturn.persistence.readable import ReadableStore
 from peerturn.reads import find, records
 from peerturn.reads.queues import Line
 
 
 def waiting_conversations(
-    store: Store,
+    store: ReadableStore,
     after: str,
     through: str | None,
     executor: str | None,
@@ -27,11 +27,11 @@ def waiting_conversations(
     )
 
 
-def has_human_waiting(store: Store, session_id: str) -> bool:
+def has_human_waiting(store: ReadableStore, session_id: str) -> bool:
     return store.queues.has_human_turn(session_id)
 
 
-def is_only_over_budget(store: Store, session_id: str) -> bool:
+def is_only_over_budget(store: ReadableStore, session_id: str) -> bool:
     """Whether every queued Turn waits for its grant's budget."""
     known = store.conversations.get(session_id)
     if known is None:
@@ -41,7 +41,7 @@ def is_only_over_budget(store: Store, session_id: str) -> bool:
 
 
 def unverified(
-    store: Store, executor: str | None, among: Sequence[str] | None
+    store: ReadableStore, executor: str | None, among: Sequence[str] | None
 ) -> dict[str, list[str]]:
     """By conversation, the keys of the Turns whose answers wait for an observation."""
     found = defaultdict(list)
@@ -51,7 +51,7 @@ def unverified(
     return dict(found)
 
 
-def lost(store: Store, executor: str | None, among: Sequence[str] | None) -> list[Turn]:
+def lost(store: ReadableStore, executor: str | None, among: Sequence[str] | None) -> list[Turn]:
     """The Turns whose holder died after reporting on them, and which are yet to be read back."""
     turns = (
         unless_damaged(partial(records.turn, store, entry), None)
@@ -62,7 +62,7 @@ def lost(store: Store, executor: str | None, among: Sequence[str] | None) -> lis
 
 
 def _is_served(
-    store: Store, entry: Entry, executor: str | None, among: Sequence[str] | None
+    store: ReadableStore, entry: Entry, executor: str | None, among: Sequence[str] | None
 ) -> bool:
     known = find.conversation(store, entry.session_id)
     reserved_by = {holder for holder, _ in store.servers.reservations(known.session_id)}

@@ -1,18 +1,17 @@
-"""Lists of sources, and of the conversations that a source has to do with."""
+"""Lists of sources, and of the conversations that could allow one."""
 
 from itertools import islice
 
 from peerturn.machines.lifecycle import grants
-from peerturn.machines.lifecycle.sources import Discovery, Source
+from peerturn.machines.lifecycle.sources import Source
 from peerturn.machines.values.fields import FLAG, PAGE_SIZE, Omissible
-from peerturn.machines.values.parties import RequesterRef
-from peerturn.persistence.store import Store
+from peerturn.persistence.readable import ReadableStore
 from peerturn.persistence.tables.conversations import ConversationRow
 from peerturn.reads import find
 
 
 def page(
-    store: Store,
+    store: ReadableStore,
     limit: int | None,
     after: str | None,
     *,
@@ -36,7 +35,7 @@ def page(
     return list(islice(sources, Omissible(PAGE_SIZE).check("limit", limit)))
 
 
-def wanted_conversations(store: Store, parent_request_id: str) -> list[str]:
+def wanted_conversations(store: ReadableStore, parent_request_id: str) -> list[str]:
     """Those that could answer a waiting source by allowing it."""
     _, source = find.source(store, parent_request_id)
     every = (find.conversation(store, each) for each in store.conversations.connected())
@@ -47,12 +46,3 @@ def wanted_conversations(store: Store, parent_request_id: str) -> list[str]:
         and grants.may_allow(source, known.unavailable, known.identity.operator)
         and grants.is_meant_for(source, known.session_id, known.title)
     ]
-
-
-def discover(store: Store, requester: RequesterRef, parent_request_id: str) -> Discovery:
-    source_id, _ = find.own_open_source(store, parent_request_id, requester)
-    given = store.grants.of_source(source_id, store.clock())
-    known = (find.conversation(store, grant.recipient.session_id) for grant in given)
-    return grants.discover(
-        (grant, each.title, each.unavailable) for grant, each in zip(given, known, strict=True)
-    )

@@ -20,7 +20,7 @@ from peerturn.machines.status import (
     Status,
     StatusItem,
 )
-from peerturn.persistence.store import Store
+from peerturn.persistence.readable import ReadableStore
 from peerturn.persistence.tables import status as queries
 from peerturn.reads import find, sources
 from peerturn.reads.queues import Queues
@@ -33,7 +33,7 @@ _GRANTS = 5
 
 
 def status(
-    store: Store,
+    store: ReadableStore,
     session_id: str | None,
     requester: str | None,
     stages: Collection[Stage],
@@ -72,7 +72,9 @@ def status(
     )
 
 
-def grants(store: Store, session_id: str | None, limit: int, *, lapsed: bool) -> list[Grant]:
+def grants(
+    store: ReadableStore, session_id: str | None, limit: int, *, lapsed: bool
+) -> list[Grant]:
     states = [state for state in GrantState if lapsed or state not in GRANT.final]
     found, now = queries.grants(store.db, session_id, states, limit), store.clock()
     return [store.grants.by_id(grant, now) for grant in found]
@@ -81,7 +83,9 @@ def grants(store: Store, session_id: str | None, limit: int, *, lapsed: bool) ->
 class _Reader:
     """Reads the work that matches one set of filters."""
 
-    def __init__(self, store: Store, requester: str | None, stages: Collection[Stage]) -> None:
+    def __init__(
+        self, store: ReadableStore, requester: str | None, stages: Collection[Stage]
+    ) -> None:
         self._store = store
         self._queues = Queues(store)
         like = list(rules.revisions_at(stages)) if stages else None
@@ -150,7 +154,7 @@ class _Reader:
         return []
 
 
-def item(store: Store, entry: Entry, queues: Queues) -> StatusItem:
+def item(store: ReadableStore, entry: Entry, queues: Queues) -> StatusItem:
     standing = queues.progress(entry)
     shown = partial(
         StatusItem,
@@ -191,7 +195,7 @@ def item(store: Store, entry: Entry, queues: Queues) -> StatusItem:
     )
 
 
-def _requesters(store: Store, name: str | None) -> list[int] | None:
+def _requesters(store: ReadableStore, name: str | None) -> list[int] | None:
     if name is None:
         return None
     if found := queries.requesters_named(store.db, name):

@@ -8,7 +8,8 @@ from typing import Any
 
 from peerturn.machines import progress
 from peerturn.machines.errors import PeerturnError, QueueFull
-from peerturn.machines.lifecycle.sources import Discovery, Source
+from peerturn.machines.lifecycle.discovery import Discovery
+from peerturn.machines.lifecycle.sources import Source
 from peerturn.machines.records import (
     Agenda,
     AgendaItem,

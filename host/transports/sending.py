@@ -25,7 +25,8 @@ from peerturn.machines.errors import (
     SourceUnavailable,
 )
 from peerturn.machines.lifecycle import grants
-from peerturn.machines.lifecycle.sources import Candidate, Source
+from peerturn.machines.lifecycle.discovery import Candidate
+from peerturn.machines.lifecycle.sources import Source
 from peerturn.machines.records import RequestView
 from peerturn.machines.values import keys
 from peerturn.machines.values.brief import Brief

@@ -143,7 +143,7 @@ def _check_sources(store: Store, rows: list[Row]) -> Iterator[Problem]:
 def _of_source(store: Store, name: str, last_event: int, goal_live: bool) -> Iterator[str]:
     source = find.source(store, name)[1]
     require_whole("the purpose of source {}", name, source.purpose)
-    return audit.of_source(source.state, store.journal.chains([last_event]), goal_live=goal_live)
+    return audit.of_source(source.state, store.events.chains([last_event]), goal_live=goal_live)
 
 
 def _check_grants(store: Store, rows: list[Row]) -> Iterator[Problem]:
@@ -154,7 +154,7 @@ def _check_grants(store: Store, rows: list[Row]) -> Iterator[Problem]:
 def _of_grant(
     store: Store, state: str, revoked_at: int, last_event: int, source_open: bool
 ) -> Iterator[str]:
-    events = store.journal.chains([last_event])
+    events = store.events.chains([last_event])
     return audit.of_grant(state, revoked_at, events, is_open=bool(source_open))
 
 
@@ -180,7 +180,7 @@ class _EntryChecks:
             yield "It cannot be found by its id."
             return
         require_whole_entry(entry)
-        events = store.journal.chains([entry.last_event])
+        events = store.events.chains([entry.last_event])
         inherited = bool(entry.answer_state) and self._inspection.has_inherited_answer(entry_id)
         yield from audit.against_journal(entry, events, answer_inherited=inherited)
         yield from audit.contradictions(entry, is_last=not self._sibling(entry, +1))

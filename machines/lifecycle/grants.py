@@ -7,7 +7,7 @@ from peerturn.machines.lifecycle import eligibility
 from peerturn.machines.lifecycle.entry import ORDINARY
 from peerturn.machines.lifecycle.guards import Situation
 from peerturn.machines.lifecycle.machine import Move
-from peerturn.machines.lifecycle.sources import Candidate, Discovery, Grant, Source
+from peerturn.machines.lifecycle.sources import Source
 from peerturn.machines.lifecycle.states import GrantState, GrantTrigger, SourceTrigger
 from peerturn.machines.lifecycle.tables import GRANT, SOURCE
 from peerturn.machines.values.parties import RequesterRef, Unavailable, goes_by
@@ -118,33 +118,12 @@ def may_allow(source: Source, unavailable: Unavailable | None, operator: str) ->
     return not source.damaged and GRANT.permits_creation(_granting(source, unavailable, operator))
 
 
-def is_answered(source: Source, found: Discovery) -> bool:
-    """Whether a source has what it was waiting for, or has been told no."""
-    names = ((each.recipient.session_id, each.title) for each in found.recipients)
-    return not source.waiting or any(not source.to or goes_by(source.to, *each) for each in names)
-
-
 def revoke(grants: Mapping[int, GrantState]) -> dict[int, Move]:
     return _move_all(grants, "revoke")
 
 
 def lapse(grants: Mapping[int, GrantState]) -> dict[int, Move]:
     return _move_all(grants, "lapse")
-
-
-def discover(grants: Iterable[tuple[Grant, str, Unavailable | None]]) -> Discovery:
-    """Sorts a source's grants, each given with its conversation's title and availability."""
-    recipients, reasons = [], []
-    for grant, title, unavailable in grants:
-        if grant.state is not GrantState.ALLOWED:
-            continue
-        if unavailable:
-            reasons.append(eligibility.CANNOT_RECEIVE[unavailable].message)
-        elif not grant.current:
-            reasons.append("The conversation's identity has changed. Its owner must allow it anew.")
-        else:
-            recipients.append(Candidate(grant.recipient, title))
-    return Discovery(tuple(recipients), len(reasons), tuple(dict.fromkeys(reasons)))
 
 
 def _granting(source: Source, unavailable: Unavailable | None, operator: str) -> Situation:

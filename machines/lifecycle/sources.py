@@ -1,4 +1,4 @@
-"""The records of who may ask: sources, their grants, and what those lead to."""
+"""The records of who may ask: sources, and their grants."""
 
 from attrs import frozen
 
@@ -64,17 +64,3 @@ class Grant:
     def suspended(self) -> bool:
         """It is allowed, but for an identity that the conversation no longer has."""
         return self.state is GrantState.ALLOWED and not self.current
-
-
-@frozen(slots=False)
-class Candidate:
-    recipient: Recipient
-    title: str
-
-
-@frozen(slots=False)
-class Discovery:
-    recipients: tuple[Candidate, ...]
-    unavailable: int
-    """How many other allowed grants lead to a conversation that cannot receive."""
-    unavailable_reasons: tuple[str, ...]

@@ -17,7 +17,7 @@ from peerturn import (
     Unavailable,
 )
 from peerturn.machines import status
-from peerturn.machines.lifecycle import audit, grants
+from peerturn.machines.lifecycle import audit, discovery, grants
 from peerturn.machines.lifecycle.entry import Entry
 from support.entries import peer
 
@@ -42,7 +42,7 @@ def test_a_source_cannot_be_offered_to_a_conversation_that_cannot_receive(scene)
 def test_a_waiting_source_is_answered_by_a_grant_from_whom_it_named(scene, to, answered):
     source = attrs.evolve(scene.runtime.source("parent-1"), waiting=True, to=to)
     found = Discovery((Candidate(scene.recipient, "Billing"),), 0, ())
-    assert grants.is_answered(source, found) is answered
+    assert discovery.is_answered(source, found) is answered
 
 
 def test_a_status_item_says_all_that_its_request_does(scene):

@@ -11,7 +11,7 @@ from peerturn.cli.panel import looks
 from peerturn.cli.panel.garbage import Collector
 from peerturn.cli.panel.keys import bindings
 from peerturn.cli.panel.overview import Overview
-from peerturn.persistence.store import Store
+from peerturn.persistence.readable import ReadableStore
 from peerturn.render.words import Words
 
 
@@ -27,7 +27,7 @@ class Panel(App[None], inherit_css=False):
     def __init__(
         self,
         options: Options,
-        store: Store,
+        store: ReadableStore,
         lang: str,
         collector: Collector | None = None,
     ) -> None:

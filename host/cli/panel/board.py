@@ -11,7 +11,7 @@ from peerturn.handles.listing import Listing
 from peerturn.machines.lifecycle.sources import Grant, Source
 from peerturn.machines.progress import Action
 from peerturn.machines.status import ConversationStatus, StatusItem
-from peerturn.persistence.store import Store
+from peerturn.persistence.readable import ReadableStore
 from peerturn.reads import find
 from peerturn.render import rows
 from peerturn.render.rows import Subject
@@ -40,7 +40,7 @@ class Row(NamedTuple):
 class Board:
     """Each list takes a filter and a limit. Reads are kept until `forget`."""
 
-    def __init__(self, store: Store, words: Words) -> None:
+    def __init__(self, store: ReadableStore, words: Words) -> None:
         self._store, self._listing, self._words = store, Listing(store), words
         self.total_conversations = 0
         self.forget()

@@ -1,11 +1,13 @@
 """What the panel shows of one row, read from the store. Nothing here writes."""
 
+from functools import cached_property
+
 from peerturn import render
+from peerturn.cli.context import Options
 from peerturn.cli.looking import item_view
-from peerturn.handles.looking import Looking
+from peerturn.handles.runtime import Runtime
 from peerturn.machines.lifecycle.sources import Grant
 from peerturn.machines.status import ConversationStatus, StatusItem
-from peerturn.persistence.store import Store
 from peerturn.render.conversation import conversation_panel
 from peerturn.render.grants import source_panel
 from peerturn.render.layout import View
@@ -18,8 +20,16 @@ _UNSUGGESTED = "allow", "dismiss", "release", "resume", "stop", "manager-inbox"
 
 
 class Details:
-    def __init__(self, store: Store, words: Words, db: str | None) -> None:
-        self.runtime, self._words, self._db = Looking(store), words, db
+    def __init__(self, options: Options, words: Words) -> None:
+        self._options, self._words, self._db = options, words, options.typed_db
+
+    @cached_property
+    def runtime(self) -> Runtime:
+        return self._options.open("read")
+
+    def close(self) -> None:
+        if "runtime" in vars(self):
+            self.runtime.close()
 
     def of(self, subject: Subject) -> View:
         words, runtime = self._words, self.runtime

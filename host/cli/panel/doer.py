@@ -18,7 +18,6 @@ from peerturn.cli.panel.prompt import Prompt
 from peerturn.machines.errors import PeerturnError
 from peerturn.machines.lifecycle.sources import Grant
 from peerturn.machines.status import ConversationStatus, StatusItem
-from peerturn.persistence.store import Store
 from peerturn.render.layout import View, warning
 from peerturn.render.request import withheld_view
 from peerturn.render.words import Words, short_turn
@@ -28,12 +27,11 @@ class Doer:
     def __init__(
         self,
         screen: Screen[Any],
-        store: Store,
         options: Options,
         words: Words,
         report: Callable[[View], None],
     ) -> None:
-        self.details = Details(store, words, options.typed_db)
+        self.details = Details(options, words)
         self._screen, self._options = screen, options
         self._words, self._report = words, report
         self._one_at_a_time = asyncio.Lock()

@@ -21,7 +21,7 @@ from peerturn.cli.panel.looks import HEIGHTS, WIDTHS
 from peerturn.cli.panel.widgets import Page, Pane
 from peerturn.machines.errors import PeerturnError
 from peerturn.machines.status import ConversationStatus
-from peerturn.persistence.store import Store
+from peerturn.persistence.readable import ReadableStore
 from peerturn.render.layout import Lines, View, dim, dotted, excerpt, warning
 from peerturn.render.rows import ROW_HEIGHT
 from peerturn.render.words import Words
@@ -54,9 +54,9 @@ class Overview(Screen[None], inherit_bindings=False, inherit_css=False):
         }
     )
 
-    def __init__(self, store: Store, options: Options, words: Words) -> None:
+    def __init__(self, store: ReadableStore, options: Options, words: Words) -> None:
         super().__init__()
-        self._store, self._options, self._words = store, options, words
+        self._options, self._words = options, words
         self._board = Board(store, words)
         unmatched = words("Nothing matches.")
         self.waiting = Pane(words("No source is waiting."), unmatched, id="waiting")
@@ -104,7 +104,10 @@ class Overview(Screen[None], inherit_bindings=False, inherit_css=False):
     def _doer(self) -> "Doer":
         from peerturn.cli.panel.doer import Doer
 
-        return Doer(self, self._store, self._options, self._words, self._report)
+        return Doer(self, self._options, self._words, self._report)
+
+    def on_unmount(self) -> None:
+        self._doer.details.close()
 
     def on_screen_resume(self, event: ScreenResume) -> None:
         event.refresh_styles = False  # Mounting has just applied them.
