@@ -47,7 +47,7 @@ def row(subject: Subject, words: Words, width: int, now: float) -> list[Text]:
     edge = Text() if age is None else dim(f" {words.age(age)}")
     first = _cut(Text.assemble(mark, name), width - edge.cell_len)
     first.pad_right(width - edge.cell_len - first.cell_len)
-    return [Text.assemble(first, edge), _cut(Text.assemble(" " * mark.cell_len, facts), width)]
+    return [first.append_text(edge), _cut(Text.assemble(" " * mark.cell_len, facts), width)]
 
 
 def _agent(subject: Source | Grant) -> Text:
@@ -66,8 +66,7 @@ def _item_facts(item: StatusItem, words: Words) -> Text:
     return dotted(who, state, *why, revision)
 
 
-def _cut(text: Text, width: int) -> Text:
-    line = Text.assemble(text)
+def _cut(line: Text, width: int) -> Text:
     if line.cell_len > width:
         line.truncate(max(width - 1, 0))
         line.plain = line.plain.rstrip(" ·")

@@ -11,7 +11,6 @@ from peerturn.machines.lifecycle.states import AnswerState, Cause, ResultState
 from peerturn.machines.progress import Action, Blocker, Progress
 from peerturn.machines.values import keys
 from peerturn.machines.values.parties import RequesterRef, Unavailable
-from peerturn.render import chinese
 
 LANGUAGES = ("en", "zh")
 
@@ -112,9 +111,14 @@ class Words:
         if lang not in LANGUAGES:
             raise InvalidInput(f"lang must be {' or '.join(LANGUAGES)}.")
         self.lang = lang
+        self._chinese = None
+        if lang == "zh":
+            from peerturn.render import chinese
+
+            self._chinese = chinese
 
     def __call__(self, phrase: str, /, **values: object) -> str:
-        said = phrase if self.lang == "en" else chinese.PHRASES.get(phrase, phrase)
+        said = self._chinese.PHRASES.get(phrase, phrase) if self._chinese else phrase
         return said.format(**values)
 
     @property
@@ -124,17 +128,17 @@ class Words:
 
     def name(self, value: str) -> Text:
         """A state, decision or machine. In English it is the name that the API uses."""
-        name = str(value) if self.lang == "en" else chinese.NAMES.get(value, value)
+        name = self._chinese.NAMES.get(value, value) if self._chinese else str(value)
         return Text(name, STYLES.get(value, ""))
 
     def trigger(self, trigger: str) -> str:
-        return trigger if self.lang == "en" else chinese.TRIGGERS.get(trigger, trigger)
+        return self._chinese.TRIGGERS.get(trigger, trigger) if self._chinese else trigger
 
     def conditions(self, labels: Iterable[str]) -> str:
         """Guards' labels, or when a coupling acts."""
-        if self.lang == "en":
+        if not self._chinese:
             return ", ".join(labels)
-        return "，".join(chinese.CONDITIONS.get(label, label) for label in labels)
+        return "，".join(self._chinese.CONDITIONS.get(label, label) for label in labels)
 
     def cause(self, cause: str) -> str:
         """Why a Turn failed, in a few words."""
@@ -158,9 +162,9 @@ class Words:
         )
 
     def next_step(self, actions: Sequence[Action]) -> str:
-        if self.lang == "en":
+        if not self._chinese:
             return Progress(None, tuple(actions)).next_step or ""
-        return chinese.next_step(actions)
+        return self._chinese.next_step(actions)
 
     def age(self, seconds: float) -> str:
         phrase, unit = next((each for each in AGES if seconds >= each[1]), AGES[-1])

@@ -36,6 +36,9 @@ class Panel(App[None], inherit_css=False):
         self._collector = collector
         self.overview = Overview(store, options, Words(lang))
 
+    def get_theme_variable_defaults(self) -> dict[str, str]:
+        return looks.VARIABLES
+
     def get_default_screen(self) -> Overview:
         return self.overview
 

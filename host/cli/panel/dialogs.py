@@ -14,6 +14,7 @@ from textual.screen import ModalScreen
 from peerturn.cli.consent import Offer
 from peerturn.cli.panel.boxes import Plain, Strap
 from peerturn.cli.panel.keys import SCROLLING, bindings, key_hints
+from peerturn.cli.panel.looks import DIALOG_CSS
 from peerturn.cli.panel.widgets import Page
 from peerturn.machines.errors import PeerturnError
 from peerturn.render.grants import consent_view
@@ -43,6 +44,8 @@ class _PageOver(Page):
 class Dialog(ModalScreen[Answer | None], Generic[Answer], inherit_bindings=False):
     """A view that scrolls, over a foot that no text in the view can push out of sight."""
 
+    DEFAULT_CSS = DIALOG_CSS
+    SCOPED_CSS = False
     BINDINGS: ClassVar[list[BindingType]] = bindings({"escape,n,q": "close", **SCROLLING})
 
     def __init__(self, title: str, view: View, words: Words) -> None:

@@ -19,14 +19,10 @@ PALETTE = TerminalTheme(
 CURSOR, RESTING_CURSOR = Style(bgcolor="#2e3c64"), Style(bgcolor="#24283b")
 THUMB = Style(bgcolor="#414868")
 
-CSS = """
-$paper: #1a1b26;
-$ink: #d5dcf7;
-$rule: #414868;
-$focus: #7aa2f7;
+VARIABLES = {"paper": "#1a1b26", "ink": "#d5dcf7", "rule": "#414868", "focus": "#7aa2f7"}
 
+CSS = """
 Overview { color: $ink; background: $paper; }
-ModalScreen { color: $ink; }
 #top, #news, #keys { height: auto; max-height: 4; padding: 0 1; }
 #body { height: 1fr; layout: horizontal; }
 #lists { width: 38%; max-width: 48; height: 1fr; }
@@ -66,8 +62,11 @@ Box { background: $paper; }
 
 #body.-expanded #lists, #body.-expanded #queue { display: none; }
 #body.-expanded #details { display: block; }
+"""
 
-Dialog { align: center middle; background: $paper 70%; }
+# Apart, so that Textual parses each only when it is first opened.
+DIALOG_CSS = """
+Dialog { align: center middle; color: $ink; background: $paper 70%; }
 #dialog {
     width: 80;
     max-width: 100%;
@@ -80,8 +79,10 @@ Dialog { align: center middle; background: $paper 70%; }
 #dialog Page { height: auto; max-height: 75vh; }
 Confirm #dialog Page, Consent #dialog Page { max-height: 55vh; }
 #foot { height: auto; border-top: solid $rule; }
+"""
 
-Prompt { align: left bottom; background: transparent; }
+PROMPT_CSS = """
+Prompt { align: left bottom; color: $ink; background: transparent; }
 #note { height: auto; }
 #prompt { width: 1fr; height: auto; padding: 0 1; border: round $focus; background: $paper; }
 #prompt Input { background: $paper; background-tint: transparent; }

@@ -11,6 +11,7 @@ from textual.widgets import Input
 
 from peerturn.cli.panel.boxes import Plain, Strap
 from peerturn.cli.panel.keys import bindings
+from peerturn.cli.panel.looks import PROMPT_CSS
 from peerturn.render.layout import View, excerpt
 
 _LINE_BREAK = "↵"
@@ -24,6 +25,7 @@ class _Line(Input):
 
 
 class Prompt(ModalScreen[str | None], inherit_bindings=False):
+    DEFAULT_CSS = PROMPT_CSS
     BINDINGS: ClassVar[list[BindingType]] = bindings({"escape": "dismiss"})
 
     def __init__(
