@@ -42,6 +42,7 @@ from peerturn.machines.progress import Action, Blocker, Stage
 from peerturn.machines.records import (
     Agenda,
     AgendaItem,
+    Cancellation,
     Problem,
     Pruning,
     Receipt,
@@ -56,7 +57,6 @@ from peerturn.machines.records import (
 from peerturn.machines.status import ConversationStatus, Status, StatusItem
 from peerturn.machines.values.answer import Answer
 from peerturn.machines.values.brief import Brief, Delegation, InputRef
-from peerturn.machines.values.cancellation import Cancellation
 from peerturn.machines.values.limits import Limits
 from peerturn.machines.values.output import Decision
 from peerturn.machines.values.parties import Identity, Recipient, RequesterRef, Unavailable

@@ -18,7 +18,6 @@ from peerturn.machines.lifecycle.states import (
 from peerturn.machines.progress import Action, Blocker, Stage
 from peerturn.machines.values.answer import quotes_nothing
 from peerturn.machines.values.brief import Brief
-from peerturn.machines.values.cancellation import Cancellation
 from peerturn.machines.values.output import Decision
 from peerturn.machines.values.parties import Recipient, RequesterRef
 
@@ -142,6 +141,13 @@ class Revision:
     created_at: float
     turn: Turn | None
     result: Result | None
+
+
+@frozen(slots=False)
+class Cancellation:
+    operation_id: str
+    reason: str
+    requested_at: float
 
 
 @frozen(slots=False)

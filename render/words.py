@@ -11,6 +11,7 @@ from peerturn.machines.lifecycle.states import AnswerState, Cause, ResultState
 from peerturn.machines.progress import Action, Blocker, Progress
 from peerturn.machines.values import keys
 from peerturn.machines.values.parties import RequesterRef, Unavailable
+from peerturn.render import chinese
 
 LANGUAGES = ("en", "zh")
 
@@ -111,14 +112,9 @@ class Words:
         if lang not in LANGUAGES:
             raise InvalidInput(f"lang must be {' or '.join(LANGUAGES)}.")
         self.lang = lang
-        self._chinese = None
-        if lang == "zh":
-            from peerturn.render import chinese
-
-            self._chinese = chinese
 
     def __call__(self, phrase: str, /, **values: object) -> str:
-        said = self._chinese.PHRASES.get(phrase, phrase) if self._chinese else phrase
+        said = phrase if self.lang == "en" else chinese.PHRASES.get(phrase, phrase)
         return said.format(**values)
 
     @property
@@ -128,17 +124,17 @@ class Words:
 
     def name(self, value: str) -> Text:
         """A state, decision or machine. In English it is the name that the API uses."""
-        name = self._chinese.NAMES.get(value, value) if self._chinese else str(value)
+        name = str(value) if self.lang == "en" else chinese.NAMES.get(value, value)
         return Text(name, STYLES.get(value, ""))
 
     def trigger(self, trigger: str) -> str:
-        return self._chinese.TRIGGERS.get(trigger, trigger) if self._chinese else trigger
+        return trigger if self.lang == "en" else chinese.TRIGGERS.get(trigger, trigger)
 
     def conditions(self, labels: Iterable[str]) -> str:
         """Guards' labels, or when a coupling acts."""
-        if not self._chinese:
+        if self.lang == "en":
             return ", ".join(labels)
-        return "，".join(self._chinese.CONDITIONS.get(label, label) for label in labels)
+        return "，".join(chinese.CONDITIONS.get(label, label) for label in labels)
 
     def cause(self, cause: str) -> str:
         """Why a Turn failed, in a few words."""
@@ -162,9 +158,9 @@ class Words:
         )
 
     def next_step(self, actions: Sequence[Action]) -> str:
-        if not self._chinese:
+        if self.lang == "en":
             return Progress(None, tuple(actions)).next_step or ""
-        return self._chinese.next_step(actions)
+        return chinese.next_step(actions)
 
     def age(self, seconds: float) -> str:
         phrase, unit = next((each for each in AGES if seconds >= each[1]), AGES[-1])

@@ -12,6 +12,7 @@ from peerturn.machines.lifecycle.turns import shows_reply
 from peerturn.machines.records import (
     Agenda,
     AgendaItem,
+    Cancellation,
     Receipt,
     RequestView,
     Result,
@@ -20,7 +21,6 @@ from peerturn.machines.records import (
     Turn,
 )
 from peerturn.machines.values.brief import Brief
-from peerturn.machines.values.cancellation import Cancellation
 from peerturn.machines.values.data import decode
 from peerturn.machines.values.output import Decision, Output
 from peerturn.machines.values.parties import RequesterRef
@@ -102,18 +102,23 @@ def request(store: ReadableStore, entries: Sequence[Entry], *, outputs: bool) ->
     """A request whole. Only with `outputs` does it quote the model or the executor."""
     last = entries[-1]
     revisions = tuple(_whole_revision(store, entry, last, outputs=outputs) for entry in entries)
-    cancellation = store.texts.cancellation(last) if last.cancelled else None
-    return _view(store, last, revisions, cancellation, Queues(store), outputs=outputs)
+    cancelled = cancellation(store, last) if last.cancelled else None
+    return _view(store, last, revisions, cancelled, Queues(store), outputs=outputs)
 
 
 def shown_request(store: ReadableStore, entries: Sequence[Entry], queues: Queues) -> RequestView:
     """The owner's `request`, with its damaged texts marked."""
-    last, cancellation = entries[-1], None
+    last, cancelled = entries[-1], None
     revisions = tuple(_shown_revision(store, entry, last) for entry in entries)
     if last.cancelled:
         stand_in = Cancellation(DAMAGED, DAMAGED, 0.0)
-        cancellation = unless_damaged(lambda: store.texts.cancellation(last), stand_in)
-    return _view(store, last, revisions, cancellation, queues, outputs=True)
+        cancelled = unless_damaged(lambda: cancellation(store, last), stand_in)
+    return _view(store, last, revisions, cancelled, queues, outputs=True)
+
+
+def cancellation(store: ReadableStore, entry: Entry) -> Cancellation | None:
+    stored = store.texts.cancellation(entry)
+    return Cancellation(*stored) if stored else None
 
 
 def _view(

@@ -13,6 +13,7 @@ from peerturn.machines.lifecycle.sources import Source
 from peerturn.machines.records import (
     Agenda,
     AgendaItem,
+    Cancellation,
     Receipt,
     RequestView,
     Result,
@@ -20,7 +21,6 @@ from peerturn.machines.records import (
     Turn,
 )
 from peerturn.machines.values.answer import is_tellable
-from peerturn.machines.values.cancellation import Cancellation
 from peerturn.machines.values.parties import Recipient
 
 Reply = dict[str, Any]

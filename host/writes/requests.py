@@ -10,7 +10,6 @@ from peerturn.machines.lifecycle.requests import Basis, Control
 from peerturn.machines.records import Receipt
 from peerturn.machines.values import keys
 from peerturn.machines.values.brief import Brief
-from peerturn.machines.values.cancellation import Cancellation
 from peerturn.machines.values.parties import Recipient
 from peerturn.persistence.store import Store
 from peerturn.persistence.tables.texts import Input
@@ -85,7 +84,7 @@ def cancel(
     stopped = requests.cancel(entries, store.grants.facts(last, now), basis, now)
     for entry in reversed(entries):  # The cancellation first, then what follows from it.
         store.entries.save(entry, now)
-    store.texts.add_cancellation(last, Cancellation(operation_id, reason, now))
+    store.texts.add_cancellation(last, operation_id, reason, now)
     return records.receipt(last, replayed=False, stopped=stopped)
 
 
@@ -94,7 +93,7 @@ def _is_retry(store: Store, entries: Sequence[Entry], operation_id: str, control
     for earlier, entry in pairwise(entries):
         if (sent := store.texts.input(entry)).operation_id == operation_id:
             recorded = Control(Basis.of(earlier), sent.reason, sent.brief)
-    cancellation = store.texts.cancellation(entries[-1])
+    cancellation = records.cancellation(store, entries[-1])
     if cancellation and cancellation.operation_id == operation_id:
         recorded = Control(Basis.of(entries[-1]), cancellation.reason)
     if recorded:

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.values import codec
-from peerturn.machines.values.cancellation import Cancellation
 from peerturn.machines.values.output import Conclusion, Output
 from peerturn.machines.values.parties import Recipient
 from peerturn.persistence.checksums import checksum, require_intact
@@ -118,21 +117,21 @@ class Texts:
         require_intact("the report on Turn {}", entry.key, stored, text)
         return str(text)
 
-    def add_cancellation(self, entry: Entry, cancellation: Cancellation) -> None:
-        texts = cancellation.operation_id, cancellation.reason
+    def add_cancellation(self, entry: Entry, operation_id: str, reason: str, now: float) -> None:
         self._db.write_work(
             "INSERT INTO peerturn_cancellations VALUES (?, ?, ?, ?, ?)",
-            (entry.id, *texts, cancellation.requested_at, checksum(*texts)),
+            (entry.id, operation_id, reason, now, checksum(operation_id, reason)),
         )
 
-    def cancellation(self, entry: Entry) -> Cancellation | None:
+    def cancellation(self, entry: Entry) -> tuple[str, str, float] | None:
+        """Its operation id, its reason and its time."""
         for stored, operation_id, reason, requested_at in self._db.rows(
             """SELECT checksum, operation_id, reason, requested_at
             FROM peerturn_cancellations WHERE entry = ?""",
             (entry.id,),
         ):
             require_intact("the cancellation of {}", entry.key, stored, operation_id, reason)
-            return Cancellation(operation_id, reason, requested_at)
+            return operation_id, reason, requested_at
         return None
 
     def _add_input(self, entry: Entry, texts: tuple[str | None, ...], now: float) -> None:

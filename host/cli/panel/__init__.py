@@ -20,6 +20,7 @@ def panel(options: Options, lang: str) -> None:
     """
     collector = Collector()
     os.environ.setdefault("TEXTUAL_FPS", "120")  # A dialog takes two frames to open or close.
+    sys.setswitchinterval(0.0005)  # Textual's threads read keys and write frames while we work.
     with needing_extra("panel"):
         from peerturn.cli.panel.app import Panel
 

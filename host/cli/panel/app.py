@@ -1,5 +1,6 @@
 """The panel as a Textual application."""
 
+from functools import partial
 from typing import ClassVar
 
 from textual.app import App
@@ -34,16 +35,17 @@ class Panel(App[None], inherit_css=False):
         super().__init__()
         self._disable_tooltips = self._disable_notifications = True  # Two widgets fewer to mount.
         self._collector = collector
-        self.overview = Overview(store, options, Words(lang))
+        self._new_overview = partial(Overview, store, options, Words(lang))
 
     def get_theme_variable_defaults(self) -> dict[str, str]:
         return looks.VARIABLES
 
     def get_default_screen(self) -> Overview:
-        return self.overview
+        self._overview = self._new_overview(self.size)
+        return self._overview
 
     def on_ready(self) -> None:
-        self.overview.complete()
+        self._overview.complete()
         if self._collector:
             self._collector.begin()
             self.set_interval(1, self._collector.search_if_idle)

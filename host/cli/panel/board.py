@@ -1,7 +1,8 @@
 """The panel's lists, read from the store. Nothing here writes."""
 
+import math
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -17,6 +18,10 @@ from peerturn.render import rows
 from peerturn.render.rows import Subject
 from peerturn.render.words import Words, requester_name
 
+CONVERSATIONS_AT_ONCE = 12
+_MOST_SCANNED = 96
+# Ages move on, and a worker can die, with nothing committed.
+_STALE_SECONDS = 5
 MOST_SEARCHED = 500
 """How far down a queue, or a list of sources, a filter looks."""
 _MOST_PRESSING_FIRST = (
@@ -46,12 +51,16 @@ class Board:
         self.forget()
 
     def forget(self) -> None:
+        self._seen, self._read_at = self._listing.version(), time.monotonic()
         self._status = cache(self._listing.status)
         self._titles = cache(self._read_titles)
 
-    def version(self) -> object:
+    @property
+    def is_stale(self) -> bool:
+        """It raises if the store has gone, which nothing else would show."""
         self._store.require_in_place()
-        return self._listing.version()
+        is_old = time.monotonic() - self._read_at >= _STALE_SECONDS
+        return is_old or self._listing.version() != self._seen
 
     def waiting(self, filter: str, limit: int) -> list[Row]:
         most = MOST_SEARCHED if filter else limit
@@ -63,9 +72,9 @@ class Board:
         if filter:
             named = [id for id, title in self._titles().items() if _matches(filter, id, title)]
             return self._rows(map(self.conversation, named[:limit]), "", limit)
-        status = self._status(limit=1, conversations=limit)
-        self.total_conversations, found = status.total_conversations, [*status.conversations]
-        if keep and status.more_conversations and all(c.session_id != keep for c in found):
+        with self._store.reading:  # So that none moves from one page to another in between.
+            found = [each for page in self._pages(limit) for each in page]
+        if keep and all(c.session_id != keep for c in found):
             found += map(self.conversation, {keep} & {*self._listing.complete("session", keep)})
         return self._rows(found, "", len(found))
 
@@ -86,14 +95,28 @@ class Board:
         others = [s for s in opened if not s.waiting and s.parent_request_id not in decided]
         return self._rows([*given, *others], filter, limit)
 
-    def most_pressing(self, limit: int) -> StatusItem | None:
-        conversations = (
-            self.conversation(each.session_id, 10) if sum(each.counts.values()) > 1 else each
-            for each in self._status(limit=1, conversations=limit).conversations
-        )
-        found = [item for each in conversations for item in each.items if not item.dismissed]
-        asking = (item for act in _MOST_PRESSING_FIRST for item in found if act in item.actions)
-        return next(asking, None)
+    def most_pressing(self) -> StatusItem | None:
+        """From the first page that has anything for the owner to do."""
+        for page in self._pages(_MOST_SCANNED):
+            busy = [each for each in page if any(each.counts.values())]
+            whole = (
+                self.conversation(each.session_id, 10) if sum(each.counts.values()) > 1 else each
+                for each in busy
+            )
+            found = [item for each in whole for item in each.items if not item.dismissed]
+            asking = (item for act in _MOST_PRESSING_FIRST for item in found if act in item.actions)
+            if (first := next(asking, None)) or len(busy) < len(page):
+                return first
+        return None
+
+    def _pages(self, limit: int) -> Iterator[Sequence[ConversationStatus]]:
+        """Conversations, the most urgent first. A longer list starts as a shorter one does."""
+        for page in range(1, math.ceil(limit / CONVERSATIONS_AT_ONCE) + 1):
+            status = self._status(limit=1, conversations=CONVERSATIONS_AT_ONCE, page=page)
+            self.total_conversations = status.total_conversations
+            yield status.conversations
+            if not status.more_conversations:
+                return
 
     def _read_titles(self) -> dict[str, str]:
         store = self._store

@@ -23,18 +23,9 @@ class Plain(Widget, inherit_css=False):
     ALLOW_SELECT = False
     virtual_size = var(Size(0, 0))
 
-
-class Group(Plain):
-    """Arranges the widgets that cover it."""
-
-    BLANK = True
-
-
-class _Lined(Plain):
-    """Subclasses give each line as a `Text`, and the colour behind it."""
-
     def line(self, y: int) -> tuple[Text, Style | None]:
-        raise NotImplementedError
+        """A line, and the colour behind it."""
+        return Text(), None
 
     def render_lines(self, crop: Region) -> list[Strip]:
         # Textual works these out anew whenever it is asked, which for every line is too often.
@@ -51,7 +42,13 @@ class _Lined(Plain):
         return Segment.adjust_line_length(list(drawn), width, style)
 
 
-class Strap(_Lined):
+class Group(Plain):
+    """Arranges the widgets that cover it."""
+
+    BLANK = True
+
+
+class Strap(Plain):
     """A few lines that do not scroll."""
 
     auto_links = False
@@ -85,7 +82,7 @@ class Strap(_Lined):
         return self._lines[y] if y < len(self._lines) else Text(), None
 
 
-class Box(_Lined):
+class Box(Plain):
     """Lines that scroll, with a bar in the last column.
 
     Textual's `ScrollView` takes two more frames to settle whenever its length changes, which here

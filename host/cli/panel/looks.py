@@ -2,6 +2,7 @@
 
 from rich.style import Style
 from rich.terminal_theme import TerminalTheme
+from textual.geometry import Size
 
 WIDTHS = [(0, "-narrow"), (90, "-medium"), (140, "-wide")]
 HEIGHTS = [(0, "-low"), (22, "-high")]
@@ -87,3 +88,8 @@ Prompt { align: left bottom; color: $ink; background: transparent; }
 #prompt { width: 1fr; height: auto; padding: 0 1; border: round $focus; background: $paper; }
 #prompt Input { background: $paper; background-tint: transparent; }
 """
+
+
+def classes_for(size: Size) -> str:
+    steps = zip((WIDTHS, HEIGHTS), size, strict=True)
+    return " ".join(max(step for step in each if step[0] <= extent)[1] for each, extent in steps)

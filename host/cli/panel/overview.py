@@ -1,6 +1,5 @@
 """The panel's screen: four lists, the details of the row under the cursor, and the keys."""
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
@@ -10,14 +9,15 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.events import ScreenResume
+from textual.geometry import Size
 from textual.screen import Screen
 
 from peerturn.cli.context import Options
-from peerturn.cli.panel.board import Board, key_of
+from peerturn.cli.panel.board import CONVERSATIONS_AT_ONCE, Board, key_of
 from peerturn.cli.panel.boxes import Box, Group, Strap
 from peerturn.cli.panel.deeds import Deed, at_hand
 from peerturn.cli.panel.keys import SCROLLING, Hint, bindings, key_hints
-from peerturn.cli.panel.looks import HEIGHTS, WIDTHS
+from peerturn.cli.panel.looks import HEIGHTS, WIDTHS, classes_for
 from peerturn.cli.panel.widgets import Page, Pane
 from peerturn.machines.errors import PeerturnError
 from peerturn.machines.status import ConversationStatus
@@ -30,8 +30,6 @@ if TYPE_CHECKING:
     from peerturn.cli.panel.doer import Doer
 
 _POLL_SECONDS = 0.2
-# Ages move on, and a worker can die, with nothing committed.
-_STALE_SECONDS = 5
 
 
 class Overview(Screen[None], inherit_bindings=False, inherit_css=False):
@@ -54,14 +52,18 @@ class Overview(Screen[None], inherit_bindings=False, inherit_css=False):
         }
     )
 
-    def __init__(self, store: ReadableStore, options: Options, words: Words) -> None:
-        super().__init__()
+    def __init__(self, store: ReadableStore, options: Options, words: Words, size: Size) -> None:
+        # Textual would add these only after it had drawn everything once without them.
+        super().__init__(classes=classes_for(size))
         self._options, self._words = options, words
         self._board = Board(store, words)
         unmatched = words("Nothing matches.")
         self.waiting = Pane(words("No source is waiting."), unmatched, id="waiting")
         self.conversations = Pane(
-            words("None yet. Start one: peerturn codex"), unmatched, id="conversations"
+            words("None yet. Start one: peerturn codex"),
+            unmatched,
+            id="conversations",
+            page=CONVERSATIONS_AT_ONCE,
         )
         self.sources = Pane(words("No source is open."), unmatched, id="sources")
         self.queue = Pane(words("No requests yet."), unmatched, id="queue")
@@ -80,18 +82,13 @@ class Overview(Screen[None], inherit_bindings=False, inherit_css=False):
         self._expanded = False
         self._session_id: str | None = None
         self._detailed: object = None
-        self._seen: object = None
-        self._read_at = 0.0
 
     def compose(self) -> ComposeResult:
-        # Textual would add these only after it had drawn everything once without them.
-        for steps, extent in zip((WIDTHS, HEIGHTS), self.app.size, strict=True):
-            self.add_class([name for least, name in steps if extent >= least][-1])
         yield from (self._top, self._body, self._news, self._keys)
 
     def on_mount(self) -> None:
         with self._reporting():
-            self._read_lists()
+            self._read_waiting()
             self._go_where_needed()
         self._show_frames()
 
@@ -113,8 +110,10 @@ class Overview(Screen[None], inherit_bindings=False, inherit_css=False):
         event.refresh_styles = False  # Mounting has just applied them.
 
     def _go_where_needed(self) -> None:
-        if item := self._board.most_pressing(self.conversations.limit):
-            self.conversations.choose(item.session_id)
+        if item := self._board.most_pressing():
+            self._session_id = item.session_id  # So that it is listed, even from a later page.
+        self._read_conversations()
+        self.conversations.choose(self._session_id)
         self._read_conversation()
         if item:
             self.queue.choose(key_of(item))
@@ -126,26 +125,24 @@ class Overview(Screen[None], inherit_bindings=False, inherit_css=False):
 
     def _poll(self) -> None:
         with self._reporting():
-            stale = time.monotonic() - self._read_at >= _STALE_SECONDS
-            if stale or self._board.version() != self._seen:
+            if self._board.is_stale:
                 self._read()
                 self._show()
 
     def _read(self, *, hold: bool = True) -> None:
-        self._read_lists(hold=hold)
+        self._board.forget()
+        self._read_waiting(hold=hold)
+        self._read_conversations(hold=hold)
         self._read_conversation(hold=hold)
 
-    def _read_lists(self, *, hold: bool = True) -> None:
-        board, waiting, conversations = self._board, self.waiting, self.conversations
-        self._seen, self._read_at = board.version(), time.monotonic()
-        board.forget()
-        waiting.fill(
-            board.waiting(waiting.filter, waiting.limit), hold=hold and self.pane is waiting
-        )
-        conversations.fill(
-            board.conversations(conversations.filter, conversations.limit, self._session_id),
-            hold=hold or self.pane is not conversations,
-        )
+    def _read_waiting(self, *, hold: bool = True) -> None:
+        pane = self.waiting
+        pane.fill(self._board.waiting(pane.filter, pane.limit), hold=hold and self.pane is pane)
+
+    def _read_conversations(self, *, hold: bool = True) -> None:
+        pane = self.conversations
+        rows = self._board.conversations(pane.filter, pane.limit, self._session_id)
+        pane.fill(rows, hold=hold or self.pane is not pane)
 
     def _read_conversation(self, *, hold: bool = True) -> None:
         row = self.conversations.row
@@ -297,5 +294,6 @@ class Overview(Screen[None], inherit_bindings=False, inherit_css=False):
             self._moved()
 
     def on_pane_near_end(self) -> None:
-        self._seen = None
-        self._poll()
+        with self._reporting():
+            self._read()
+            self._show()

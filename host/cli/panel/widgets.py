@@ -15,7 +15,6 @@ from peerturn.cli.panel.boxes import Box
 from peerturn.render.layout import View, dim, wrap
 from peerturn.render.rows import ROW_HEIGHT
 
-_ROWS_AT_ONCE = 25
 _LINES_AT_ONCE = 100
 _LONGEST_JUMP = 2_000
 
@@ -83,13 +82,13 @@ class Pane(Box):
     class NearEnd(Message):
         pass
 
-    def __init__(self, empty: str, unmatched: str, *, id: str) -> None:
+    def __init__(self, empty: str, unmatched: str, *, id: str, page: int = 25) -> None:
         super().__init__(id=id)
         self._empty, self._unmatched = empty, unmatched
         self.rows: list[Row] = []
         self.index = 0
         self.filter = ""
-        self.limit = _ROWS_AT_ONCE
+        self.limit = self._page = page
         self._drawn: dict[tuple[int, int], list[Text]] = {}
 
     @property
@@ -108,7 +107,7 @@ class Pane(Box):
 
     def reset(self) -> None:
         """Forgets its rows, for when it is to list something else."""
-        self.rows, self.index, self.limit = [], 0, _ROWS_AT_ONCE
+        self.rows, self.index, self.limit = [], 0, self._page
 
     def fill(self, rows: Sequence[Row], *, hold: bool = True) -> None:
         """With `hold`, a row that has gone from under the cursor stays there, out of use."""
@@ -122,7 +121,7 @@ class Pane(Box):
         if self.index != before or chosen is None:
             self.reveal()
 
-    def choose(self, key: str, *, reveal: bool = True) -> bool:
+    def choose(self, key: str | None, *, reveal: bool = True) -> bool:
         found = next((n for n, row in enumerate(self.rows) if row.key == key), None)
         if found is not None:
             self.index = found
@@ -152,7 +151,7 @@ class Pane(Box):
         super().show_from(top)
         last_shown = (self.top + self.size.height) // ROW_HEIGHT
         if self.limit <= min(len(self.rows), last_shown + 2):
-            self.limit += _ROWS_AT_ONCE
+            self.limit += self._page
             self.post_message(self.NearEnd())
 
     def _redraw(self) -> None:
