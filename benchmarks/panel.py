@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections import defaultdict
 from contextlib import contextmanager
+from operator import truediv
 from pathlib import Path
 
 from benchmarks import stores
@@ -30,7 +31,6 @@ Empty().run()
 """
 # The panel turns the collector off until it has drawn, which any Textual app could do too.
 TUNED_APP = f"import gc; gc.disable()\n{EMPTY_APP}"
-IMPORTING_APP = f"import gc; gc.disable()\nimport click, peerturn.handles.runtime\n{EMPTY_APP}"
 TERMINAL = {"TERM": "xterm-256color", "LC_ALL": "C.UTF-8", "COLUMNS": "160", "LINES": "45"}
 QUIET_SECONDS = 0.15
 # Each round ends where it began.
@@ -97,8 +97,8 @@ def opening(panel, rounds):
     sides = {
         "an empty Textual app": ((sys.executable, "-c", EMPTY_APP), b"Ready"),
         "the same with the collector off": ((sys.executable, "-c", TUNED_APP), b"Ready"),
-        "and importing peerturn": ((sys.executable, "-c", IMPORTING_APP), b"Ready"),
-        "peerturn panel, to its first rows": (panel, b"Collaborator"),
+        "peerturn panel, to its four lists": (panel, b"Collaborator"),
+        "and to the details of the first row": (panel, b"Acceptance"),
     }
     times = defaultdict(list)
     for _ in range(rounds):
@@ -107,9 +107,11 @@ def opening(panel, rounds):
             with started(*command) as running:
                 running.until(sign)
                 times[name].append(time.perf_counter() - began)
-    medians = {name: statistics.median(each) for name, each in times.items()}
-    empty = medians["an empty Textual app"]
-    rows = [(name, f"{each * 1e3:.0f}", f"{each / empty:.2f}") for name, each in medians.items()]
+    rows = []
+    for name, each in times.items():
+        # Within a round, since the machine's speed drifts from one round to the next.
+        ratio = statistics.median(map(truediv, each, times["an empty Textual app"]))
+        rows.append((name, f"{statistics.median(each) * 1e3:.0f}", f"{ratio:.2f}"))
     print_table(("opening", "ms", "ratio"), rows)
 
 
@@ -135,7 +137,7 @@ def in_use(panel, rounds, idle_seconds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--requests", type=int, default=100_000)
-    parser.add_argument("--rounds", type=int, default=11)
+    parser.add_argument("--rounds", type=int, default=41)
     parser.add_argument("--idle", type=float, default=15, help="seconds")
     stores.add_keep_option(parser)
     given = parser.parse_args()

@@ -153,6 +153,11 @@ class ConversationStatus:
     """A live worker serves it, or a live runtime claims its Turns by hand."""
     paused_until: float | None = None
 
+    @property
+    def has_open_work(self) -> bool:
+        """It has unfinished work beside results, which only their requesters can finish."""
+        return any(count for lane, count in self.counts.items() if lane is not Lane.RETURNED)
+
 
 @frozen(kw_only=True, slots=False)
 class Status:

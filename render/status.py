@@ -2,10 +2,10 @@
 
 import time
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from peerturn.machines.records import RequestView
 from peerturn.machines.status import MOST_COUNTED, ConversationStatus, Status, StatusItem
 from peerturn.render.advice import suggestion
 from peerturn.render.conversation import conversation_heading, counts
@@ -14,13 +14,16 @@ from peerturn.render.items import ItemTable
 from peerturn.render.layout import Lines, View, dim, dotted, hang, indent, wrap
 from peerturn.render.words import Words
 
+if TYPE_CHECKING:
+    from peerturn.machines.records import RequestView
+
 _MARGIN = "  "
 _FEWER_ROWS = 20, 10, 5, 3, 2, 1, 0
 _FULL_PAGE = 20
 
 
 def status_table(
-    views: Iterable[RequestView],
+    views: Iterable["RequestView"],
     *,
     lang: str = "en",
     now: float | None = None,

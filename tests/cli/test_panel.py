@@ -10,6 +10,7 @@ from rich.cells import cell_len
 from textual import events
 
 from peerturn import testing
+from peerturn.cli.panel.board import CONVERSATIONS_AT_ONCE
 from support.panel import in_a_loop, opened
 from support.steps import unchanged
 from support.terminal import answer_next, failed, run, wanting, withheld
@@ -231,6 +232,67 @@ async def test_scrolling_and_the_filter_reach_conversations_beyond_the_first_pag
         await panel.until(lambda: panel.box("#conversations").count("Team") > 1)
         await panel.is_on("Team 57")
         await panel.repeat("end", until="Team 59")
+
+
+@in_a_loop
+async def test_it_starts_on_what_needs_the_owner_behind_a_page_of_busier_ones(runtime, path):
+    for number in range(CONVERSATIONS_AT_ONCE + 1):
+        busy = testing.scene(runtime, f"busy-{number:02}")
+        busy.ask()
+        assert busy.conversation.claim()
+    withheld(testing.scene(runtime, "quiet"))
+    async with opened(path) as panel:
+        await panel.is_on("withheld")
+        await panel.sees("Queue · quiet")
+
+
+@in_a_loop
+async def test_scrolling_passes_each_conversation_once_and_the_urgent_ones_first(runtime, path):
+    idle, running = [f"a{n:02}" for n in range(3)], [f"z{n:02}" for n in range(12)]
+    failed = [f"m{n:02}" for n in range(12)]
+    for name in idle + running + failed:
+        each = testing.scene(runtime, name, title=name)
+        if name not in idle:
+            each.ask()
+            claim = each.conversation.claim()
+        if name in failed:
+            claim.fail("No model")
+    async with opened(path) as panel:
+        await panel.press("2", "home")
+        for name in running + failed + idle:
+            await panel.is_on(name)
+            await panel.press("down")
+
+
+@in_a_loop
+async def test_the_count_of_conversations_follows_the_store_under_a_filter(scene, runtime, path):
+    async with opened(path) as panel:
+        await panel.press("2", "/", *"session", "enter")
+        await panel.sees("/session", "1 conversation")
+        testing.scene(runtime, "another")
+        await panel.sees("2 conversations")
+
+
+@in_a_loop
+async def test_a_store_that_is_deleted_is_reported_and_keys_still_work(scene, path):
+    async with opened(path) as panel:
+        path.unlink()
+        await panel.sees("was deleted or replaced")
+        await panel.press("?")
+        await panel.sees("Revoke a grant")
+
+
+@in_a_loop
+async def test_the_lists_show_behind_a_dialog_whatever_size_the_terminal_takes(scene, path):
+    async with opened(path, size=(100, 30)) as panel:
+        await panel.press("?")
+        for width, height in (160, 45), (90, 32), (170, 50):
+            await panel.pilot.resize_terminal(width, height)
+            await panel.until(lambda: panel.painted[-2].endswith("╯"))
+            assert {len(line) for line in panel.painted} == {width}
+            assert len(panel.painted) == height
+            assert "q Quit" in panel.painted[-1]
+            await panel.sees("Revoke a grant", inside="#dialog")
 
 
 @in_a_loop

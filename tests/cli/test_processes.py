@@ -19,6 +19,13 @@ pty = pytest.importorskip("pty")
 PEERTURN = [sys.executable, "-m", "peerturn"]
 ENVIRONMENT = {"TERM": "xterm", "LC_ALL": "C.UTF-8", "COLUMNS": "100", "LINES": "40"}
 LEAVE_FULL_SCREEN = "\x1b[?1049l"
+BEYOND_AN_OVERVIEW = {
+    "cattrs",
+    "peerturn.machines.records",
+    "peerturn.machines.values.brief",
+    "peerturn.persistence.store",
+    "peerturn.writes",
+}
 
 
 class Running:
@@ -152,6 +159,14 @@ def test_status_imports_only_what_it_needs_and_survives_an_ascii_terminal(scene)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "rich.console" in imported
     assert imported & {"asyncio", "filelock", "rich.live", "sqlite_utils"} == set()
+    assert imported & BEYOND_AN_OVERVIEW == set()
+
+
+def test_the_panel_needs_nothing_that_writes_or_reads_a_brief_to_draw_its_lists():
+    program = "import sys, peerturn.cli.panel.app; print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert "peerturn.handles.listing" in imported
+    assert BEYOND_AN_OVERVIEW.intersection(imported) == set()
 
 
 def test_say_waits_for_the_reply_and_a_follower_sees_each_part_once(scene):

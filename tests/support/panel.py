@@ -30,6 +30,13 @@ class Seat:
         return [strip.text for strip in self.app.screen._compositor.render_strips()]
 
     @property
+    def painted(self):
+        """As the terminal has them: `lines`, with whatever shows behind a dialog."""
+        behind = self.app.screen_stack[:-1]
+        frame = self.app.screen._compositor.render_update(full=True, screen_stack=behind)
+        return ["".join(strip.text for strip in line) for line in frame.strips]
+
+    @property
     def text(self):
         return "\n".join(self.lines)
 

@@ -19,7 +19,8 @@ from peerturn.render.rows import Subject
 from peerturn.render.words import Words, requester_name
 
 CONVERSATIONS_AT_ONCE = 12
-_MOST_SCANNED = 96
+_MOST_SCANNED = 48
+"""How many conversations it looks through for a place to start."""
 # Ages move on, and a worker can die, with nothing committed.
 _STALE_SECONDS = 5
 MOST_SEARCHED = 500
@@ -70,6 +71,7 @@ class Board:
     def conversations(self, filter: str, limit: int, keep: str | None) -> list[Row]:
         """`keep` is listed even when busier ones have pushed it off the page."""
         if filter:
+            self.total_conversations = len(self._titles())
             named = [id for id, title in self._titles().items() if _matches(filter, id, title)]
             return self._rows(map(self.conversation, named[:limit]), "", limit)
         with self._store.reading:  # So that none moves from one page to another in between.
@@ -98,7 +100,7 @@ class Board:
     def most_pressing(self) -> StatusItem | None:
         """From the first page that has anything for the owner to do."""
         for page in self._pages(_MOST_SCANNED):
-            busy = [each for each in page if any(each.counts.values())]
+            busy = [each for each in page if each.has_open_work]
             whole = (
                 self.conversation(each.session_id, 10) if sum(each.counts.values()) > 1 else each
                 for each in busy

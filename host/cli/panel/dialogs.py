@@ -1,27 +1,24 @@
 """What opens over the panel. Each holds what it was opened with, whatever the store does next."""
 
 from collections.abc import Callable, Sequence
-from typing import ClassVar, Generic, TypeVar
+from typing import ClassVar
 
 from attrs import evolve
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.events import ScreenResume
 from textual.geometry import Size
-from textual.screen import ModalScreen
 
 from peerturn.cli.consent import Offer
 from peerturn.cli.panel.boxes import Plain, Strap
 from peerturn.cli.panel.keys import SCROLLING, bindings, key_hints
 from peerturn.cli.panel.looks import DIALOG_CSS
+from peerturn.cli.panel.overlay import Answer, Overlay
 from peerturn.cli.panel.widgets import Page
 from peerturn.machines.errors import PeerturnError
 from peerturn.render.grants import consent_view
 from peerturn.render.layout import Lines, View, clip, dim, dotted, excerpt, fields, inline, wrap
 from peerturn.render.words import Words
-
-Answer = TypeVar("Answer")
 
 _BUDGETS = 10, 30, 100, 300, None
 _FRAME_LINES = 4
@@ -41,7 +38,7 @@ class _PageOver(Page):
         return min(super().get_content_height(container, viewport, width), room)
 
 
-class Dialog(ModalScreen[Answer | None], Generic[Answer], inherit_bindings=False):
+class Dialog(Overlay[Answer]):
     """A view that scrolls, over a foot that no text in the view can push out of sight."""
 
     DEFAULT_CSS = DIALOG_CSS
@@ -60,18 +57,11 @@ class Dialog(ModalScreen[Answer | None], Generic[Answer], inherit_bindings=False
         self.foot.show(self.draw_foot)
         yield box
 
-    def on_screen_resume(self, event: ScreenResume) -> None:
-        event.refresh_styles = False  # Mounting has just applied them.
-
     def draw_foot(self, width: int) -> Lines:
         return key_hints([("esc", self.words("Close"), "close")], width)
 
     def action_close(self) -> None:
         self.answer(None)
-
-    def answer(self, answer: Answer | None) -> None:
-        if self.is_active:  # A second click can arrive before the first has closed it.
-            self.dismiss(answer)
 
     def action_move(self, steps: int) -> None:
         self.page.move(steps)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
+from importlib import import_module
 from typing import TYPE_CHECKING, ClassVar
 
 from rich.text import Text
@@ -96,6 +97,8 @@ class Overview(Screen[None], inherit_bindings=False, inherit_css=False):
         """Adds the details once the lists are drawn, since they need the rest of the library."""
         self._show()
         self.set_interval(_POLL_SECONDS, self._poll)
+        # Or else the first key to reach a conclusion would wait for it.
+        self.set_timer(_POLL_SECONDS, partial(import_module, "peerturn.render.markdown"))
 
     @cached_property
     def _doer(self) -> "Doer":

@@ -6,12 +6,12 @@ from typing import ClassVar
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.screen import ModalScreen
 from textual.widgets import Input
 
 from peerturn.cli.panel.boxes import Plain, Strap
 from peerturn.cli.panel.keys import bindings
 from peerturn.cli.panel.looks import PROMPT_CSS
+from peerturn.cli.panel.overlay import Overlay
 from peerturn.render.layout import View, excerpt
 
 _LINE_BREAK = "↵"
@@ -24,7 +24,7 @@ class _Line(Input):
         self.replace(_LINE_BREAK.join(event.text.splitlines()), *self.selection)
 
 
-class Prompt(ModalScreen[str | None], inherit_bindings=False):
+class Prompt(Overlay[str]):
     DEFAULT_CSS = PROMPT_CSS
     BINDINGS: ClassVar[list[BindingType]] = bindings({"escape": "dismiss"})
 
@@ -55,5 +55,4 @@ class Prompt(ModalScreen[str | None], inherit_bindings=False):
         self._on_change(event.value)
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
-        if self.is_active:
-            self.dismiss(event.value.replace(_LINE_BREAK, "\n"))
+        self.answer(event.value.replace(_LINE_BREAK, "\n"))

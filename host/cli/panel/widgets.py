@@ -15,7 +15,7 @@ from peerturn.cli.panel.boxes import Box
 from peerturn.render.layout import View, dim, wrap
 from peerturn.render.rows import ROW_HEIGHT
 
-_LINES_AT_ONCE = 100
+_LINES_AT_ONCE = 25
 _LONGEST_JUMP = 2_000
 
 
