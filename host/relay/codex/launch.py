@@ -57,7 +57,11 @@ class Launched:
 
     def close(self) -> None:
         self.ui.terminate()
-        self.ui.wait()
+        try:
+            self.ui.wait(_EXIT_SECONDS)
+        except subprocess.TimeoutExpired:
+            self.ui.kill()
+            self.ui.wait()
         if self._spare:
             self._spare.stop()
 
