@@ -15,6 +15,7 @@ from peerturn import (
     Turn,
     TurnState,
     Unavailable,
+    testing,
 )
 from peerturn.machines import status
 from peerturn.machines.lifecycle import audit, discovery, grants
@@ -111,3 +112,16 @@ def test_an_answer_without_a_first_event_is_sound_only_if_it_was_migrated():
 def test_a_requester_is_not_shown_a_fault_that_could_quote_the_output():
     entry = peer("failed", cause=Cause.INVALID_ANSWER, detail="Unknown key SECRET", queued_at=1.0)
     assert Turn.for_requester(entry).detail is None
+
+
+def test_a_conversation_has_open_work_until_only_its_results_are_left(scene):
+    def has_open_work():
+        return scene.runtime.status().conversations[0].has_open_work
+
+    assert not has_open_work()
+    receipt = scene.ask()
+    assert has_open_work()
+    claim = scene.conversation.claim()
+    claim.finish(testing.answer(claim))
+    assert scene.requester.inspect(receipt.request_id).result
+    assert not has_open_work()

@@ -8,6 +8,8 @@ from typing import get_args
 import pytest
 import transitions
 
+import peerturn
+from peerturn import machines
 from peerturn.machines import (
     ANSWER,
     COUPLINGS,
@@ -177,6 +179,14 @@ def test_importing_the_machines_loads_neither_sqlite_nor_rich():
     assert "peerturn.machines.lifecycle.tables" in modules
     packages = {module.partition(".")[0] for module in modules}
     assert packages.isdisjoint({"sqlite3", "_sqlite3", "sqlite_utils", "rich", "click", "filelock"})
+
+
+def test_the_machines_give_every_name_that_they_list_and_no_other():
+    given = {name: getattr(machines, name) for name in dir(machines)}
+    assert given.keys() >= {"Answer", "Brief", "TURN", "model_input"}
+    assert given["Brief"] is peerturn.Brief
+    with pytest.raises(AttributeError, match=r"'peerturn\.machines' has no attribute 'Runtime'"):
+        machines.Runtime  # noqa: B018
 
 
 def test_a_machine_words_its_moves_as_the_journal_has_them():
