@@ -74,11 +74,17 @@ def _forget_its_title(store: Store, erased: ConversationRow) -> None:
         if source.damaged:
             store.sources.reword(source_id, evolve(source, to=None))
             continue
-        if not (erased.title is DAMAGED or _is_named(erased, source)):
+        if not _may_be_named(erased, source):
             continue
         others = (find.conversation(store, each) for each in store.conversations.session_ids())
         if not any(_is_named(other, source) for other in others):
             store.sources.reword(source_id, evolve(source, to=erased.session_id))
+
+
+def _may_be_named(known: ConversationRow, source: Source) -> bool:
+    if known.title is not DAMAGED:
+        return _is_named(known, source)
+    return not known.identity_intact or grants.is_visible_to(source, known.identity.operator)
 
 
 def _is_named(known: ConversationRow, source: Source) -> bool:

@@ -255,3 +255,11 @@ def test_a_detail_stays_damaged_when_its_request_moves_on(scene, runtime, damage
     damage("entries", "detail")
     scene.conversation.dismiss(receipt.request_id)
     assert subjects(runtime) == {receipt.turn_key}
+
+
+def test_a_damaged_title_is_not_taken_for_a_name_that_another_operator_was_asked_by(titled, damage):
+    titled.requester.open_source("theirs", "A job", operator="somebody-else")
+    titled.requester.ask_for_grant("theirs", to="Billing")
+    damage("conversations", "title", "Swordfish")
+    titled.conversation.erase()
+    assert titled.runtime.source("theirs").to == "Billing"
