@@ -16,7 +16,7 @@ CLOSED = "This runtime is closed. Open another."
 
 
 class ReadableStore(Tables):
-    """Every query runs inside `with store.reading:`. Code that takes one of these cannot commit."""
+    """Every query runs inside `with store.reading:`. It has no block that writes."""
 
     def __init__(
         self,

@@ -101,6 +101,8 @@ class _Reader:
                 yield session_id
 
     def _by_urgency(self) -> Iterator[str]:
+        if Lane.FAILED in self._lanes:  # Other work may move by itself, but not these.
+            yield from self.work.sessions_withholding(among=MOST_COUNTED)
         for lane in self._unfinished:
             yield from self.work.sessions_in(lane)
         if None in self._lanes:
@@ -155,12 +157,15 @@ class _Reader:
 
 
 def item(store: ReadableStore, entry: Entry, queues: Queues) -> StatusItem:
-    standing = queues.progress(entry)
+    standing, detail = queues.progress(entry), entry.detail
+    place = queries.place(store.db, entry) if entry.queued else None
+    if place == 1 and not store.texts.has_sound_input(entry):  # It holds up all the others.
+        detail = DAMAGED
     shown = partial(
         StatusItem,
         session_id=entry.session_id,
         message=entry.message,
-        place=queries.place(store.db, entry) if entry.queued else None,
+        place=place,
         turn_key=entry.key if entry.turn_state else None,
         turn_state=entry.turn_state,
         cause=entry.cause,
@@ -172,14 +177,14 @@ def item(store: ReadableStore, entry: Entry, queues: Queues) -> StatusItem:
         blocked_until=standing.until,
     )
     if not entry.is_peer:
-        return shown(origin=Origin.HUMAN, created_at=entry.queued_at or 0.0, detail=entry.detail)
+        return shown(origin=Origin.HUMAN, created_at=entry.queued_at or 0.0, detail=detail)
     conclusion = None
     if entry.result_state:
         conclusion = unless_damaged(lambda: store.texts.conclusion(entry), None)
     return shown(
         origin=Origin.PEER,
         created_at=store.texts.sent_at(entry),
-        detail=DAMAGED if entry.result_state and not conclusion else entry.detail,
+        detail=DAMAGED if entry.result_state and not conclusion else detail,
         request_id=entry.request_id,
         requester=store.requesters.get(entry.requester),
         parent_request_id=store.sources.parent_request_id(entry.source),

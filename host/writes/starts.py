@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from peerturn.machines.errors import Damaged
 from peerturn.machines.lifecycle import turns
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.records import Turn
@@ -68,8 +69,15 @@ def start(
         store.grants.spend(budget.grant, entry, now)
     if not humans_only and store.servers.occupied(session_id):
         store.servers.set_occupied(session_id, None)
-    turn = records.turn_with(store, entry, None)
-    return Started(entry, turn, known.true_identity(), _model_input(store, entry))
+    identity = known.true_identity()
+    try:
+        turn = records.turn_with(store, entry, None)
+        return Started(entry, turn, identity, _model_input(store, entry))
+    except Damaged:
+        raise Damaged(
+            f"What Turn {entry.key} is to be given does not match its checksum, so it cannot "
+            "start. Stop it, and the queue goes on. Then run `peerturn verify`."
+        ) from None
 
 
 def _screened(store: Store, session_id: str, humans_only: bool, now: float) -> Iterator[Entry]:

@@ -54,6 +54,16 @@ class Overview:
         while found := self._column(sql, lane=lane, after=last):
             yield (last := onward(last, found[0]))
 
+    def sessions_withholding(self, *, among: int) -> list[str]:
+        """No index finds a withheld answer, so it looks among only this many failures."""
+        return self._column(
+            f"""SELECT DISTINCT session_id FROM (
+                SELECT session_id, answer_state FROM {_LANES}
+                WHERE lane = 'failed' AND {self._matches} LIMIT :limit
+            ) WHERE answer_state = 'withheld' ORDER BY session_id""",
+            limit=among,
+        )
+
     def sessions(self) -> Iterator[str]:
         sql = "SELECT min(session_id) FROM peerturn_conversations WHERE session_id > ?"
         last = ""

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from peerturn.machines.errors import unless_damaged
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.values import codec
 from peerturn.machines.values.output import Conclusion, Output
@@ -53,6 +54,9 @@ class Texts:
             return sent
         operation_id, reason, brief, _, created_at = self._input(entry)
         return Input(operation_id, reason, brief, created_at)
+
+    def has_sound_input(self, entry: Entry) -> bool:
+        return bool(unless_damaged(lambda: self._input(entry), None))
 
     def sent_at(self, entry: Entry) -> float:
         sql = "SELECT CAST(created_at AS REAL) FROM peerturn_inputs WHERE entry = ?"

@@ -12,7 +12,7 @@ from textual import events
 from peerturn import testing
 from peerturn.cli.panel.board import CONVERSATIONS_AT_ONCE
 from support.panel import in_a_loop, opened
-from support.steps import unchanged
+from support.steps import sql, unchanged
 from support.terminal import answer_next, failed, run, wanting, withheld
 
 HOSTILE = "[b]x[/] [@click=app.quit]y \x1b[2J\u202e\nFORGED"
@@ -235,11 +235,21 @@ async def test_scrolling_and_the_filter_reach_conversations_beyond_the_first_pag
 
 
 @in_a_loop
-async def test_it_starts_on_what_needs_the_owner_behind_a_page_of_busier_ones(runtime, path):
+async def test_it_looks_past_a_page_of_conversations_that_need_nothing(runtime, path):
     for number in range(CONVERSATIONS_AT_ONCE + 1):
         busy = testing.scene(runtime, f"busy-{number:02}")
         busy.ask()
         assert busy.conversation.claim()
+    failed(testing.scene(runtime, "quiet"))
+    async with opened(path) as panel:
+        await panel.is_on("failed")
+        await panel.sees("Queue · quiet")
+
+
+@in_a_loop
+async def test_it_starts_on_a_withheld_answer_however_many_queues_are_unserved(runtime, path):
+    for number in range(CONVERSATIONS_AT_ONCE + 1):
+        testing.scene(runtime, f"busy-{number:02}").ask()
     withheld(testing.scene(runtime, "quiet"))
     async with opened(path) as panel:
         await panel.is_on("withheld")
@@ -274,12 +284,28 @@ async def test_the_count_of_conversations_follows_the_store_under_a_filter(scene
 
 
 @in_a_loop
-async def test_a_store_that_is_deleted_is_reported_and_keys_still_work(scene, path):
+async def test_a_store_that_is_gone_is_reported_until_it_is_back(scene, path):
     async with opened(path) as panel:
-        path.unlink()
+        aside = path.rename(path.with_name("aside"))
         await panel.sees("was deleted or replaced")
         await panel.press("?")
         await panel.sees("Revoke a grant")
+        await panel.press("q")
+        await panel.sees("was deleted or replaced")
+        aside.rename(path)
+        await panel.until(lambda: "was deleted" not in panel.text)
+
+
+@in_a_loop
+async def test_a_damaged_brief_is_marked_and_its_turn_can_be_stopped(scene, path):
+    receipt = scene.ask()
+    sql(path, "UPDATE peerturn_inputs SET brief = brief || ' '")
+    async with opened(path) as panel:
+        await panel.press("4", "s")
+        await panel.sees("checksum", "for good?", inside="#dialog")
+        await panel.press("y")
+        await panel.sees("is stopped")
+    assert scene.runtime.item(receipt.request_id).cause == "stopped"
 
 
 @in_a_loop

@@ -14,7 +14,7 @@ import pytest
 from support.terminal import answer_next, finish
 from support.tools import need
 
-pty = pytest.importorskip("pty")
+pty, tty = pytest.importorskip("pty"), pytest.importorskip("tty")
 
 PEERTURN = [sys.executable, "-m", "peerturn"]
 ENVIRONMENT = {"TERM": "xterm", "LC_ALL": "C.UTF-8", "COLUMNS": "100", "LINES": "40"}
@@ -51,8 +51,11 @@ class Running:
 
 
 @contextmanager
-def started(*arguments, terminal):
+def started(*arguments, terminal, typed_ahead=""):
     ours, theirs = pty.openpty() if terminal else os.pipe()
+    if typed_ahead:
+        tty.setraw(theirs)
+        os.write(ours, typed_ahead.encode())
     with subprocess.Popen(
         [*PEERTURN, *arguments],
         stdin=theirs if terminal else subprocess.DEVNULL,
@@ -188,6 +191,14 @@ def test_a_terminal_gets_a_diagram_to_read_and_not_its_source():
         before = diagram.expect("turn.svg")
     assert "排在队首" in before
     assert "stateDiagram" not in before
+
+
+def test_keys_typed_before_the_panel_has_drawn_act_on_what_it_then_shows(scene):
+    scene.requester.open_source("another-job", "Another job")
+    scene.requester.ask_for_grant("another-job")
+    with started("panel", terminal=True, typed_ahead="2iHello\r") as panel:
+        panel.expect("is queued")
+    assert [turn.message for turn in scene.conversation.turns()] == ["Hello"]
 
 
 def test_the_panel_runs_on_a_terminal_and_gives_the_screen_back(scene):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from peerturn import StoreError, testing
+from peerturn import DAMAGED, StoreError, testing
 from support.steps import answered, outcome, run, sql
 
 
@@ -35,8 +35,14 @@ def test_one_changed_text_hides_no_other_work_from_status(scene, path, damage):
 def test_changed_input_does_not_reach_the_model(scene, path, column):
     scene.ask("Refund 1000")
     sql(path, f"UPDATE peerturn_inputs SET {column} = {column} || ' '")
-    with pytest.raises(StoreError, match="checksum"):
+    behind = scene.say()
+    with pytest.raises(StoreError, match=r"checksum.*Stop it, and the queue goes on"):
         scene.conversation.claim()
+    first, second = scene.runtime.status().conversations[0].items
+    assert DAMAGED in (first.message, first.detail)
+    assert second.detail is None
+    scene.conversation.stop(first.turn_key)
+    assert scene.conversation.claim().turn.key == behind.key
 
 
 def test_a_changed_purpose_is_not_allowed(scene, path):

@@ -44,6 +44,9 @@ class Panel(App[None], inherit_css=False):
         self._overview = self._new_overview(self.size)
         return self._overview
 
+    async def on_mount(self) -> None:
+        await self._overview.has_rows.wait()  # Keys typed ahead wait too, for the cursor's place.
+
     def on_ready(self) -> None:
         self._overview.complete()
         if self._collector:

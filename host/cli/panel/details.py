@@ -6,11 +6,12 @@ from peerturn import render
 from peerturn.cli.context import Options
 from peerturn.cli.looking import item_view
 from peerturn.handles.runtime import Runtime
+from peerturn.machines.errors import PeerturnError
 from peerturn.machines.lifecycle.sources import Grant
 from peerturn.machines.status import ConversationStatus, StatusItem
 from peerturn.render.conversation import conversation_panel
 from peerturn.render.grants import source_panel
-from peerturn.render.layout import View
+from peerturn.render.layout import View, warning
 from peerturn.render.rows import Subject
 from peerturn.render.words import Words
 
@@ -32,6 +33,13 @@ class Details:
             self.runtime.close()
 
     def of(self, subject: Subject) -> View:
+        """Or why they cannot be read, which must not keep the owner from stopping a Turn."""
+        try:
+            return self._of(subject)
+        except PeerturnError as error:
+            return warning(str(error))
+
+    def _of(self, subject: Subject) -> View:
         words, runtime = self._words, self.runtime
         match subject:
             case StatusItem():

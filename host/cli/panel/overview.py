@@ -1,5 +1,6 @@
 """The panel's screen: four lists, the details of the row under the cursor, and the keys."""
 
+import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
@@ -80,7 +81,8 @@ class Overview(Screen[None], inherit_bindings=False, inherit_css=False):
         lists = Group(self.waiting, self.conversations, self.sources, id="lists")
         self._body = Group(lists, Group(self.queue, self._details, id="work"), id="body")
         self.pane = self.conversations
-        self._expanded = False
+        self._expanded = self._cannot_read = False
+        self.has_rows = asyncio.Event()
         self._session_id: str | None = None
         self._detailed: object = None
 
@@ -92,6 +94,7 @@ class Overview(Screen[None], inherit_bindings=False, inherit_css=False):
             self._read_waiting()
             self._go_where_needed()
         self._show_frames()
+        self.has_rows.set()
 
     def complete(self) -> None:
         """Adds the details once the lists are drawn, since they need the rest of the library."""
@@ -127,10 +130,17 @@ class Overview(Screen[None], inherit_bindings=False, inherit_css=False):
     # Following the store
 
     def _poll(self) -> None:
-        with self._reporting():
-            if self._board.is_stale:
+        try:
+            if self._board.is_stale or self._cannot_read:
                 self._read()
                 self._show()
+        except PeerturnError as error:
+            self._cannot_read = True
+            self._news.show(warning(str(error)).lines)
+        else:
+            if self._cannot_read:
+                self._cannot_read = False
+                self._news.show(lambda _: ())
 
     def _read(self, *, hold: bool = True) -> None:
         self._board.forget()
@@ -174,10 +184,7 @@ class Overview(Screen[None], inherit_bindings=False, inherit_css=False):
 
     def _show(self) -> None:
         row = self.pane.row
-        try:
-            view = self._doer.details.of(row.subject) if row else None
-        except PeerturnError as error:
-            view = warning(str(error))
+        view = self._doer.details.of(row.subject) if row else None
         self._details.show(view, from_top=self._detailed != (detailed := row and row.key))
         self._detailed = detailed
         self._show_frames()
