@@ -45,7 +45,7 @@ class Panel(App[None], inherit_css=False):
         return self._overview
 
     async def on_mount(self) -> None:
-        await self._overview.has_rows.wait()  # Keys typed ahead wait too, for the cursor's place.
+        await self._overview.placed.wait()  # So that keys which were typed ahead wait too.
 
     def on_ready(self) -> None:
         self._overview.complete()

@@ -33,7 +33,7 @@ class Details:
             self.runtime.close()
 
     def of(self, subject: Subject) -> View:
-        """Or why they cannot be read, which must not keep the owner from stopping a Turn."""
+        """An error is shown in their place, so that the owner can still stop or revoke."""
         try:
             return self._of(subject)
         except PeerturnError as error:

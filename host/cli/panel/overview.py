@@ -82,7 +82,8 @@ class Overview(Screen[None], inherit_bindings=False, inherit_css=False):
         self._body = Group(lists, Group(self.queue, self._details, id="work"), id="body")
         self.pane = self.conversations
         self._expanded = self._cannot_read = False
-        self.has_rows = asyncio.Event()
+        self.placed = asyncio.Event()
+        """The lists have been read, and the cursor put where it starts."""
         self._session_id: str | None = None
         self._detailed: object = None
 
@@ -90,11 +91,11 @@ class Overview(Screen[None], inherit_bindings=False, inherit_css=False):
         yield from (self._top, self._body, self._news, self._keys)
 
     def on_mount(self) -> None:
+        self.placed.set()  # First, so that an error below strands nobody. None wakes until the end.
         with self._reporting():
             self._read_waiting()
             self._go_where_needed()
         self._show_frames()
-        self.has_rows.set()
 
     def complete(self) -> None:
         """Adds the details once the lists are drawn, since they need the rest of the library."""
