@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable
 from enum import StrEnum
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from typing import Any, Final, Generic, NamedTuple, TypeVar
 
 import transitions
@@ -95,6 +95,18 @@ class StateMachine(Generic[State, Trigger]):
         self.states = tuple(type(initial))
         self.final = frozenset(state for state in self.states if not self.legal(state))
         self._by_value = {state.value: state for state in self.states}
+        rows: list[Any] = [
+            _configure(CREATE, [_UNBORN], initial, creation_guards),
+            *(_configure(row.trigger, row.sources, row.dest, row.guards) for row in table),
+        ]
+        self._events = transitions.Machine(
+            model=None,
+            name=_LOG_NAME,
+            states=[_UNBORN, *self._by_value],
+            initial=_UNBORN,
+            transitions=rows,
+            auto_transitions=False,
+        ).events
         # Guards are pure and situations are few, so `transitions` is asked once for each.
         self._run = cache(self._ask_transitions)
 
@@ -140,24 +152,6 @@ class StateMachine(Generic[State, Trigger]):
                 f"{state!r} is not a {self.name} state. Use one of: {', '.join(self.states)}."
             )
         return tuple(row.trigger for row in self.transitions if state in row.sources)
-
-    @cached_property
-    def _events(self) -> dict[str, transitions.Event]:
-        rows: list[Any] = [
-            _configure(CREATE, [_UNBORN], self.initial, self.creation_guards),
-            *(
-                _configure(row.trigger, row.sources, row.dest, row.guards)
-                for row in self.transitions
-            ),
-        ]
-        return transitions.Machine(
-            model=None,
-            name=_LOG_NAME,
-            states=[_UNBORN, *self._by_value],
-            initial=_UNBORN,
-            transitions=rows,
-            auto_transitions=False,
-        ).events
 
     def _try(self, state: State, trigger: Trigger, situation: Situation) -> object:
         leads_out = state in self._events[trigger].transitions

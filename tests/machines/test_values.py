@@ -25,7 +25,7 @@ from peerturn.machines.values.fields import (
     Whole,
     require_object,
 )
-from peerturn.machines.values.output import Conclusion
+from peerturn.machines.values.output import Conclusion, Decision
 from peerturn.machines.values.parties import require_identity
 
 
@@ -174,3 +174,17 @@ def test_a_brief_over_its_size_is_refused_by_that_name():
 def test_a_published_conclusion_is_trimmed_as_its_answer_was():
     output = json.dumps({"decision": "defer", "reason": "\ufeff\x1ca ", "text": " b\x85\ufeff"})
     assert Conclusion.of_published(output) == ("defer", "\x1ca", "b\x85")
+
+
+def test_a_text_is_measured_in_utf_16_units_unless_told_otherwise():
+    assert Text(2, code_points=True).check("text", "😀😀") == "😀😀"
+    with pytest.raises(InvalidInput, match="4 UTF-16 code units"):
+        Text(2).check("text", "😀😀")
+
+
+def test_a_conclusion_is_plain_only_in_output_that_reads_back_as_it():
+    conclusion = Conclusion(Decision.ADOPT, "Checked.", "It holds.")
+    plain = json.dumps(conclusion._asdict())
+    assert conclusion.is_plain_in(plain)
+    assert not conclusion.is_plain_in(f"```json\n{plain}\n```")
+    assert not conclusion.is_plain_in(plain.replace("holds", "fails"))
