@@ -19,6 +19,7 @@ from peerturn.machines.lifecycle.states import (
 )
 from peerturn.machines.lifecycle.tables import ANSWER, TURN
 from peerturn.machines.progress import Action, Blocker, Stage
+from peerturn.machines.values.listed import Listed
 from peerturn.machines.values.output import Decision
 from peerturn.machines.values.parties import Identity, RequesterRef, Unavailable
 
@@ -33,8 +34,8 @@ MOST_COUNTED = 100
 """A count stops one past this, which stands for any greater number."""
 
 
-@frozen(kw_only=True, slots=False)
-class StatusItem:
+@frozen(kw_only=True, slots=False, eq=False, repr=False)
+class StatusItem(Listed):
     """One human Turn, or one revision of a request."""
 
     origin: Origin
@@ -131,8 +132,8 @@ class StatusItem:
         )
 
 
-@frozen(kw_only=True, slots=False)
-class ConversationStatus:
+@frozen(kw_only=True, slots=False, eq=False, repr=False)
+class ConversationStatus(Listed):
     session_id: str
     title: str
     identity: Identity
@@ -159,8 +160,8 @@ class ConversationStatus:
         return any(count for lane, count in self.counts.items() if lane is not Lane.RETURNED)
 
 
-@frozen(kw_only=True, slots=False)
-class Status:
+@frozen(kw_only=True, slots=False, eq=False, repr=False)
+class Status(Listed):
     """One page of `Runtime.status`."""
 
     conversations: tuple[ConversationStatus, ...]

@@ -15,6 +15,7 @@ from peerturn.persistence.sqlite.scrub import scrub
 from peerturn.persistence.sqlite.transactions import Transaction, Writing
 from peerturn.persistence.sqlite.writer import Writer
 from peerturn.persistence.tables.events import Events
+from peerturn.persistence.tables.prune import Upkeep
 
 logger = logging.getLogger("peerturn")
 
@@ -31,6 +32,7 @@ class Store(ReadableStore):
     ) -> None:
         super().__init__(path, busy_timeout=busy_timeout, readonly=readonly, clock=clock)
         self.events = Events(self.db)
+        self.upkeep = Upkeep(self.db)
         self.hooks = Hooks(self.db, self.events)
         self.writer = Writer(self)
         self.news = News(self, self.events)

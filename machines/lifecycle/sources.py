@@ -7,11 +7,12 @@ from peerturn.machines.lifecycle.states import (
     GrantState,
     SourceState,
 )
+from peerturn.machines.values.listed import Listed
 from peerturn.machines.values.parties import Recipient, RequesterRef
 
 
-@frozen(slots=False)
-class Source:
+@frozen(slots=False, eq=False, repr=False)
+class Source(Listed):
     """A requester's own parent request, for which it may be allowed to ask."""
 
     parent_request_id: str
@@ -40,8 +41,8 @@ class Source:
         return SourceState.WAITING if self.waiting else SourceState.OPEN
 
 
-@frozen(slots=False)
-class Grant:
+@frozen(slots=False, eq=False, repr=False)
+class Grant(Listed):
     id: str
     """Its `entity_id` in the journal."""
     requester: RequesterRef

@@ -5,7 +5,6 @@ from peerturn.persistence.tables.conversations import Conversations
 from peerturn.persistence.tables.entries import Entries
 from peerturn.persistence.tables.grants import Grants
 from peerturn.persistence.tables.journal import Journal
-from peerturn.persistence.tables.prune import Upkeep
 from peerturn.persistence.tables.queues import Queues
 from peerturn.persistence.tables.requesters import Requesters
 from peerturn.persistence.tables.servers import Servers
@@ -26,4 +25,3 @@ class Tables:
         self.queues = Queues(db, self.entries)
         self.servers = Servers(db)
         self.texts = Texts(db)
-        self.upkeep = Upkeep(db)

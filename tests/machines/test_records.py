@@ -125,3 +125,19 @@ def test_a_conversation_has_open_work_until_only_its_results_are_left(scene):
     claim.finish(testing.answer(claim))
     assert scene.requester.inspect(receipt.request_id).result
     assert not has_open_work()
+
+
+def test_the_records_of_an_overview_compare_hash_and_print_as_attrs_would_have_them(scene):
+    scene.ask()
+    [conversation] = (page := scene.runtime.status()).conversations
+    hashable = [*scene.runtime.sources(), *conversation.grants, *conversation.items]
+    for record in page, conversation, *hashable:
+        values = attrs.asdict(record, recurse=False)
+        usual = attrs.make_class(type(record).__name__, list(values), frozen=True)(**values)
+        assert repr(record) == repr(usual)
+        assert record == attrs.evolve(record)
+        assert record != usual
+        for name in values:
+            assert record != attrs.evolve(record, **{name: object()})
+    copies = map(attrs.evolve, hashable)
+    assert len({*map(hash, hashable), *map(hash, copies)}) == 3
