@@ -8,6 +8,7 @@ import time
 from collections import Counter, defaultdict
 from contextlib import suppress
 from functools import partial
+from itertools import dropwhile
 
 import peerturn
 from peerturn import IllegalTransition, Limits, NotFound, Pruned, Runtime, Worker, testing
@@ -369,7 +370,8 @@ def _ending_holds(runtime, note):
 def _result_holds(runtime, note):
     revisions = runtime.request(note.request_id).revisions
     [its] = [each for each in revisions if each.result and each.result.key == note.key]
-    return its.result.state in (note.state, "consumed") and note.text == its.turn.key
+    since = dropwhile(lambda state: state != note.state, ["published", "read", "consumed"])
+    return its.result.state in since and note.text == its.turn.key
 
 
 _CHECKS = {
