@@ -7,8 +7,10 @@ from peerturn.machines.errors import Damaged
 from peerturn.machines.lifecycle import turns
 from peerturn.machines.lifecycle.entry import Entry
 from peerturn.machines.records import Turn
+from peerturn.machines.values import keys
 from peerturn.machines.values.answer import model_input_of_stored
 from peerturn.machines.values.parties import Identity
+from peerturn.persistence.sqlite.connection import damaged
 from peerturn.persistence.store import Store
 from peerturn.persistence.tables.entries import require_whole_entry
 from peerturn.reads import records
@@ -95,4 +97,10 @@ def _model_input(store: Store, entry: Entry) -> str:
     if not entry.is_peer:
         return entry.message
     _, reason, brief, _ = store.texts.input(entry)
+    route = store.texts.route(entry)
+    # The ids and the digest have no checksum, but the digest covers them all.
+    if entry.digest != keys.revision_digest(
+        entry.request_id, *route, entry.revision, brief, reason
+    ):
+        raise damaged(f"the digest of Turn {entry.key} does not match what it says")
     return model_input_of_stored(entry.request_id, entry.revision, entry.digest, reason, brief)

@@ -45,6 +45,13 @@ def test_changed_input_does_not_reach_the_model(scene, path, column):
     assert scene.conversation.claim().turn.key == behind.key
 
 
+def test_a_changed_digest_does_not_reach_the_model(scene, path):
+    scene.ask()
+    sql(path, "UPDATE peerturn_inputs SET digest = ?", "0" * 64)
+    with pytest.raises(StoreError, match="Stop it"):
+        scene.conversation.claim()
+
+
 def test_a_changed_purpose_is_not_allowed(scene, path):
     scene.requester.open_source("job", "Read the log")
     sql(path, "UPDATE peerturn_sources SET purpose = 'Read the key'")
