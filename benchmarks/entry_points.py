@@ -32,7 +32,7 @@ from peerturn import Brief, testing
 from peerturn.transports import http_client
 
 WHO = ["--goal-id", "source-goal", "--agent-id", "requester"]
-LIBRARIES = "attrs, cattrs, click, hashlib, json, secrets, sqlite3, transitions"
+LIBRARIES = "attrs, click, hashlib, json, secrets, sqlite3, transitions"
 CALLS_PER_COMMAND = 10  # The other sides are quick, so they are sampled this much more often.
 
 BRIEFS = [SMALLEST_BRIEF, BRIEF, LARGEST_BRIEF]
@@ -155,8 +155,8 @@ def time_processes(scene, rounds):
     for number in range(10):  # Something for `status` and `agenda` to show.
         ask(testing.scene(scene.runtime, f"other-{number % 5}"))
     commands = {
-        "`manager-inbox`, a request": (inbox("request"), LIBRARIES),
-        "`manager-inbox agenda`": (inbox("agenda"), LIBRARIES),
+        "`manager-inbox`, a request": (inbox("request"), f"{LIBRARIES}, cattrs"),
+        "`manager-inbox agenda`": (inbox("agenda"), f"{LIBRARIES}, cattrs"),
         "`status`": ([PEERTURN, "status"], f"{LIBRARIES}, rich.console"),
     }
     whole, bare = defaultdict(list), defaultdict(list)
