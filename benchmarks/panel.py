@@ -137,7 +137,8 @@ def in_use(panel, rounds, idle_seconds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--requests", type=int, default=100_000)
-    parser.add_argument("--rounds", type=int, default=41)
+    parser.add_argument("--openings", type=int, default=151, help="many, since each is noisy")
+    parser.add_argument("--rounds", type=int, default=21, help="of keys")
     parser.add_argument("--idle", type=float, default=15, help="seconds")
     stores.add_keep_option(parser)
     given = parser.parse_args()
@@ -146,7 +147,7 @@ def main():
         path = stores.upgraded(given.keep, given.requests, folder)
         print(f"{machine()}. The store has {given.requests:,} requests.\n")
         panel = PEERTURN, "--db", str(path), "panel"
-        opening(panel, given.rounds)
+        opening(panel, given.openings)
         in_use(panel, given.rounds, given.idle)
 
 
