@@ -1,3 +1,5 @@
+import logging
+
 import pytest
 
 from peerturn import Runtime, testing
@@ -37,3 +39,13 @@ def no_real_store(monkeypatch, tmp_path):
     """A command that is given no store must not find the developer's own, nor their Codex."""
     monkeypatch.setenv("CODEX_HOME", str(tmp_path / "no-codex-home"))
     monkeypatch.setenv("PEERTURN_DB", str(tmp_path / "store.db"))
+
+
+@pytest.fixture(autouse=True)
+def logging_left_as_found():
+    """A command that is run in this process sets logging up as if the process were its own."""
+    logger = logging.getLogger("peerturn")
+    level, handlers = logger.level, logger.handlers[:]
+    yield
+    logger.setLevel(level)
+    logger.handlers[:] = handlers
